@@ -1,5 +1,7 @@
 """Numbers, dates and categories as one standardised matrix."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,7 @@ from .spelling import as_text
 MAX_CATEGORIES = 30
 # Standardised values are softly capped near this size, so that one outlier cannot steer a fit.
 SOFT_CAP = 4.0
+PART_ENTRIES = 2_000_000
 
 
 class DenseEncoder:
@@ -31,32 +34,45 @@ class DenseEncoder:
                 counts = as_text(column).value_counts().sort_index()
                 common = counts[counts > 1].sort_values(ascending=False, kind="stable")
                 self.categories_[index] = common.index[:MAX_CATEGORIES]
-        numbers, indicators = self._split(columns, n_rows)
-        self.scaler_ = Standardiser().fit(numbers)
+        self.scaler_ = Standardiser().fit_parts(self._parts(columns, n_rows))
         first_of: dict[bytes, int] = {}
-        for position, indicator in enumerate(indicators):
+        for position, indicator in enumerate(self._indicators(columns)):
             if not indicator.all():
                 first_of.setdefault(np.packbits(indicator).tobytes(), position)
         self.distinct_ = list(first_of.values())
         return self
 
-    def transform(self, columns: list[pd.Series], n_rows: int) -> np.ndarray:
-        numbers, indicators = self._split(columns, n_rows)
-        indicators = [indicators[position] for position in self.distinct_]
-        capped = SOFT_CAP * np.arcsinh(self.scaler_.transform(numbers) / SOFT_CAP)
-        return np.column_stack([capped, *indicators])
+    def transform(self, columns: list[pd.Series], n_rows: int, dtype: type = float) -> np.ndarray:
+        """The result is filled a column at a time, so that it is the only large array."""
+        scaler, places = self.scaler_, list(self.medians_)
+        dense: np.ndarray = np.empty((n_rows, len(scaler.kept_) + len(self.distinct_)), dtype)
+        for place, kept in enumerate(scaler.kept_):
+            standard = (self._filled(columns, places[kept]) - scaler.mean_[place]) / scaler.scale_[
+                place
+            ]
+            dense[:, place] = SOFT_CAP * np.arcsinh(standard / SOFT_CAP)
+        indicators = list(self._indicators(columns))
+        for place, position in enumerate(self.distinct_, len(scaler.kept_)):
+            dense[:, place] = indicators[position]
+        return dense
 
-    def _split(self, columns: list[pd.Series], n_rows: int) -> tuple[np.ndarray, list[np.ndarray]]:
-        numbers, indicators = np.zeros((n_rows, len(self.medians_))), []
-        for position, (index, median) in enumerate(self.medians_.items()):
-            values = _as_numbers(columns[index])
-            numbers[:, position] = np.where(np.isnan(values), median, values)
-            if index in self.flagged_:
-                indicators.append(np.isnan(values))
+    def _filled(self, columns: list[pd.Series], index: int) -> np.ndarray:
+        values = _as_numbers(columns[index])
+        return np.where(np.isnan(values), self.medians_[index], values)
+
+    def _parts(self, columns: list[pd.Series], n_rows: int) -> Iterator[np.ndarray]:
+        """The columns of numbers, a few at a time."""
+        for part in np.array_split(
+            [*self.medians_], 1 + n_rows * len(self.medians_) // PART_ENTRIES
+        ):
+            yield np.array([self._filled(columns, index) for index in part]).reshape(-1, n_rows).T
+
+    def _indicators(self, columns: list[pd.Series]) -> Iterator[np.ndarray]:
+        for index in self.flagged_:
+            yield np.isnan(_as_numbers(columns[index]))
         for index, categories in self.categories_.items():
             codes = categories.get_indexer(as_text(columns[index]))
-            indicators += [codes == code for code in range(len(categories))]
-        return numbers, indicators
+            yield from (codes == code for code in range(len(categories)))
 
 
 def _as_numbers(column: pd.Series) -> np.ndarray:

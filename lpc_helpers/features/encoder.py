@@ -60,7 +60,7 @@ class TableEncoder:
         self.embeddings = embeddings
 
     def read(self, X: Any, *, fit: bool = False) -> Any:
-        """A ``Reading`` of a table, with a warning for each change; a matrix as floats."""
+        """A ``Reading`` of a table, with a warning for each change; a matrix as numbers."""
         if fit:
             dtypes = X.dtypes if isinstance(X, pd.DataFrame) else [X.dtype]
             all_numbers = all(dtype.kind in "biuf" for dtype in dtypes)
@@ -84,8 +84,8 @@ class TableEncoder:
             warnings.warn(message, ColumnWarning, stacklevel=3)
         return with_embeddings(reading, self.embeddings)
 
-    def encode(self, table: Any, *, fit: bool = False) -> Encoded:
-        """Code the result of ``read``."""
+    def encode(self, table: Any, *, fit: bool = False, dtype: type = float) -> Encoded:
+        """Code the result of ``read``. ``dtype`` is that of the dense block."""
         if fit:
             self.coders_: dict[int, Any] = {}
         narrow, blocks = [], []
@@ -114,7 +114,7 @@ class TableEncoder:
                 narrow = _split(table)
         if fit:
             self.dense_ = DenseEncoder().fit(narrow, n_rows)
-        dense = self.dense_.transform(narrow, n_rows)
+        dense = self.dense_.transform(narrow, n_rows, dtype)
         if not blocks:
             # With no usable column, one of zeros lets the learners fit the class shares.
             return Encoded(dense if dense.shape[1] else np.zeros((n_rows, 1)))
@@ -145,9 +145,11 @@ def _as_matrix(X: Any, *, wide: bool) -> Any:
         X = X.sparse.to_coo()
     if not sparse.issparse(X):
         X = X.to_numpy(float, na_value=np.nan) if isinstance(X, pd.DataFrame) else X
-    matrix = (
-        sparse.csr_matrix(X, dtype=np.float32, copy=True) if wide else _as_frame(X).to_numpy(float)
-    )
+    if wide:
+        matrix = sparse.csr_matrix(X, dtype=np.float32, copy=True)
+    else:
+        matrix = X.toarray() if sparse.issparse(X) else X
+        matrix = matrix if matrix.dtype.kind in "biuf" else _as_frame(matrix).to_numpy(float)
     entries = matrix.data if wide else matrix
     if np.isinf(entries).any():
         raise ValueError("X contains infinity. Replace it, perhaps by NaN.")

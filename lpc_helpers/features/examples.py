@@ -1,5 +1,8 @@
 """Which rows are the same example. No label is looked at."""
 
+import hashlib
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -21,45 +24,49 @@ def find_copies(table: Reading | np.ndarray | sparse.csr_matrix) -> np.ndarray:
     That takes a text or a vector, or else one column that tells most rows apart while the
     others together do too. Coarser rows stay separate: joining them would bias a held-out sample.
     """
-    codes, is_rich = _codes(table)
-    alone = np.arange(len(codes))
-    if codes.shape[1] == 0:
-        return alone
-    group = _row_codes(codes)
-    sizes, values = np.bincount(group), codes.max() + 1
-    if not MIN_DISTINCT_ROWS <= len(sizes) < len(codes):
+    columns = _columns(table)
+    alone = np.arange(table.values.shape[0] if isinstance(table, Reading) else table.shape[0])
+    # A row's hash is a sum over its cells, so that only one column is held at a time.
+    hashes, values = np.zeros(len(alone), np.uint64), np.zeros(len(columns), int)
+    for place, (cells, _) in enumerate(columns):
+        own, values[place] = _hash(cells, place)
+        hashes += own
+        # In most large tables, the first few columns show that no row is a copy.
+        if place.bit_count() < 2 and len(pd.unique(hashes)) == len(alone):
+            return alone
+    sizes = np.bincount(group := pd.factorize(hashes)[0])
+    if not MIN_DISTINCT_ROWS <= len(sizes) < len(alone):
         return alone
     is_fine = values > len(sizes) / 2
-    if not (is_fine & is_rich).any():
-        others = codes.drop(columns=values.idxmax())
-        if not is_fine.any() or others.empty or _row_codes(others).max() + 1 <= len(sizes) / 2:
+    if not (is_fine & [is_rich for _, is_rich in columns]).any():
+        finest = int(values.argmax())
+        others = hashes - _hash(columns[finest][0], finest)[0]
+        if not is_fine.any() or len(pd.unique(others)) <= len(sizes) / 2:
             return alone
     is_common = sizes[group] > min(COMMON_FACTOR, max(len(sizes) / 10, 5)) * np.median(sizes)
     return pd.factorize(np.where(is_common, -1 - alone, group))[0]
 
 
-def _codes(table: Reading | np.ndarray | sparse.csr_matrix) -> tuple[pd.DataFrame, np.ndarray]:
-    """Each column as integer codes, and which columns hold a text or a vector."""
-    if isinstance(table, Reading):
-        parts = [
-            (cells.map(np.ndarray.tobytes, "ignore") if c.kind == VECTOR else cells, c.kind)
-            for c, (_, cells) in zip(table.columns, table.values.items(), strict=True)
-            # A time stamp on each answer would hide every copy.
-            if not (c.kind == DATE and cells.is_unique)
-        ]
-        n_rows = len(table.values)
-    elif isinstance(table, np.ndarray):
-        parts, n_rows = [(column, "") for column in table.T], len(table)
-    else:
-        n_rows, probe = table.shape[0], np.random.default_rng(0).random(table.shape[1])
-        parts = [(table @ probe, VECTOR if table.nnz >= RICH_ENTRIES * n_rows else "")]
-    codes = {
-        place: pd.factorize(cells, use_na_sentinel=False)[0]
-        for place, (cells, _) in enumerate(parts)
-    }
-    is_rich = np.array([kind in (TEXT, VECTOR) for _, kind in parts], dtype=bool)
-    return pd.DataFrame(codes, range(n_rows)), is_rich
+def _columns(table: Reading | np.ndarray | sparse.csr_matrix) -> list[tuple[Any, bool]]:
+    """Each column's cells, and whether it holds a text or a vector."""
+    if isinstance(table, np.ndarray):
+        return [(column, False) for column in table.T]
+    if not isinstance(table, Reading):
+        probe = np.random.default_rng(0).random(table.shape[1])
+        return [(table @ probe, table.nnz >= RICH_ENTRIES * table.shape[0])]
+    return [
+        (cells.map(_digest, "ignore") if c.kind == VECTOR else cells, c.kind in (TEXT, VECTOR))
+        for c, (_, cells) in zip(table.columns, table.values.items(), strict=True)
+        # A time stamp on each answer would hide every copy.
+        if not (c.kind == DATE and cells.is_unique)
+    ]
 
 
-def _row_codes(codes: pd.DataFrame) -> np.ndarray:
-    return pd.factorize(pd.util.hash_pandas_object(codes, index=False))[0]
+def _digest(vector: np.ndarray) -> bytes:
+    return hashlib.sha256(vector.tobytes()).digest()
+
+
+def _hash(cells: Any, seed: int) -> tuple[np.ndarray, int]:
+    """A random number for each cell, equal for equal cells; and how many of those differ."""
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    return np.random.PCG64(seed).random_raw(len(distinct))[codes], len(distinct)

@@ -1,5 +1,6 @@
 """The map psi(x), from which the feature map is built as one copy per label."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -33,25 +34,37 @@ class Standardiser(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> "Standardiser":
         self.stays_sparse_ = sparse.issparse(X) and X.shape[1] > NARROW_COLUMNS
-        columns = sparse.csc_array(X, dtype=float) if self.stays_sparse_ else _dense(X)
+        return self.fit_parts([sparse.csc_array(X, dtype=float) if self.stays_sparse_ else X])
+
+    def fit_parts(self, parts: Iterable[Any]) -> "Standardiser":
+        """Fit a matrix that comes a few columns at a time, so that no copy of it is made."""
+        summaries = zip(*map(self._summarise, parts), strict=True)
+        varies, mean, deviation, projections = map(np.concatenate, summaries)
+        is_new = _first_of_their_kind(projections)
+        self.kept_ = np.flatnonzero(varies)[is_new]
+        self.mean_, self.scale_ = mean[is_new], deviation[is_new]
+        if self.stays_sparse_ and self.for_distances and is_new.any():
+            self.scale_[:] = np.sqrt(np.mean(self.scale_**2))
+        return self
+
+    def _summarise(self, part: Any) -> tuple[np.ndarray, ...]:
+        """Which columns vary; and their means, deviations and projections on random directions."""
+        columns = part if self.stays_sparse_ else _dense(part)
         low, high = (_dense(end).ravel() for end in (columns.min(axis=0), columns.max(axis=0)))
         size = np.maximum(-low, high)
-        varying = np.flatnonzero(high - low > 1e-13 * size)
+        varies = high - low > 1e-13 * size
         # Dividing by the size first keeps the squares of extreme values finite.
-        scaled = columns[:, varying] / size[varying]
+        scaled, size = columns[:, np.flatnonzero(varies)] / size[varies], size[varies]
         if self.stays_sparse_:
             mean, variance = mean_variance_axis(scaled.tocsc(), axis=0)
         else:
             mean = scaled.mean(axis=0)
             scaled -= mean
             variance = np.einsum("ij,ij->j", scaled, scaled) / len(scaled)
-        is_new = _first_of_their_kind(scaled, np.sqrt(variance))
-        self.kept_ = varying[is_new]
-        self.mean_ = (mean * size[varying])[is_new]
-        self.scale_ = (np.sqrt(variance) * size[varying])[is_new]
-        if self.stays_sparse_ and self.for_distances and is_new.any():
-            self.scale_[:] = np.sqrt(np.mean(self.scale_**2))
-        return self
+        directions = np.random.default_rng(0).normal(size=(columns.shape[0], 4))
+        directions = (directions - directions.mean(axis=0)) / np.sqrt(len(directions))
+        projections = np.abs(scaled.T @ directions) / np.sqrt(variance)[:, None]
+        return varies, mean * size, np.sqrt(variance) * size, projections
 
     def transform(self, X: Any) -> Any:
         if self.stays_sparse_:
@@ -71,15 +84,12 @@ def _dense(X: Any) -> np.ndarray:
     return np.asfortranarray(X.toarray() if sparse.issparse(X) else X, dtype=float)
 
 
-def _first_of_their_kind(columns: Any, deviation: np.ndarray) -> np.ndarray:
+def _first_of_their_kind(projections: np.ndarray) -> np.ndarray:
     """Which columns are perfectly correlated with no earlier one.
 
     Such columns have equal projections on random directions, up to sign. Comparing those takes
     time and memory linear in the columns, where a correlation matrix takes their square.
     """
-    directions = np.random.default_rng(0).normal(size=(columns.shape[0], 4))
-    directions = (directions - directions.mean(axis=0)) / np.sqrt(len(directions))
-    projections = np.abs(columns.T @ directions) / deviation[:, None]
     order = np.argsort(projections[:, 0], kind="stable")
     starts = np.abs(np.diff(projections[order], axis=0, prepend=np.inf)).max(axis=1) > 3e-6
     is_first = np.zeros(len(order), dtype=bool)
