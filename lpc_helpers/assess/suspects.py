@@ -27,6 +27,8 @@ def rank_suspects(
     sample_weight: Any = None,
     estimator: Any = None,
     probabilities: Any = None,
+    n_jobs: int | None = None,
+    verbose: bool = False,
 ) -> pd.DataFrame:
     """The probability that each label is wrong, given the features, the labels and any verdicts.
 
@@ -70,10 +72,16 @@ def rank_suspects(
         raise ValueError("Pass the features as X, or a model's probabilities as probabilities=.")
     chances = None if probabilities is None else partial(_aligned, probabilities, index, n_rows)
     model = NoisyLabelClassifier(
-        transition, estimator=estimator, random_state=random_state, embeddings=embeddings
+        transition,
+        estimator=estimator,
+        random_state=random_state,
+        embeddings=embeddings,
+        n_jobs=n_jobs,
+        verbose=verbose,
     )
     X = np.zeros((n_rows, 1)) if X is None else X
-    model._fit(X, y, sources, items, verified, groups, sample_weight, chances)
+    with model._working():
+        model._fit(X, y, sources, items, verified, groups, sample_weight, chances)
     table = _unsorted(model, y, index)
     if verified is not None:
         table["verified"] = model.is_verified_

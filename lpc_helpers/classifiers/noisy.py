@@ -1,6 +1,7 @@
 """The estimator to use when accuracy is what counts."""
 
 import warnings
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from .blend.own import GivenChances, OwnClassifier, Raw, check_estimator
 from .blend.stages import learn_labels, learn_verdicts
 from .blend.targets import score_rows
 from .blend.verdicts import index_of, one_for_each, read_verified, read_weights
+from .blend.workers import working
 
 
 class NoisyLabelClassifier(NoisyClassifier):
@@ -53,6 +55,10 @@ class NoisyLabelClassifier(NoisyClassifier):
     embeddings : str, optional
         A sentence-transformers model, by its name on the hub or its folder. Its vectors for each
         column of free text join the n-grams. It needs the package's ``embeddings`` extra.
+    n_jobs : int, optional
+        The number of joblib threads; -1 is one for each core. The result does not depend on it.
+    verbose : bool
+        Show progress from the start. Otherwise it appears once a fit has taken five seconds.
 
     Attributes
     ----------
@@ -99,6 +105,8 @@ class NoisyLabelClassifier(NoisyClassifier):
     # For pickles that lack them.
     embeddings: str | None = None
     estimator: Any = None
+    n_jobs: int | None = None
+    verbose = False
 
     def __init__(
         self,
@@ -107,11 +115,15 @@ class NoisyLabelClassifier(NoisyClassifier):
         estimator: Any = None,
         random_state: Any = None,
         embeddings: str | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
     ) -> None:
         self.transition = transition
         self.estimator = estimator
         self.random_state = random_state
         self.embeddings = embeddings
+        self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def fit(
         self,
@@ -150,7 +162,8 @@ class NoisyLabelClassifier(NoisyClassifier):
         self
             The fitted classifier.
         """
-        return self._fit(X, y, sources, items, verified, groups, sample_weight)
+        with self._working():
+            return self._fit(X, y, sources, items, verified, groups, sample_weight)
 
     def _fit(
         self,
@@ -210,7 +223,8 @@ class NoisyLabelClassifier(NoisyClassifier):
         checked = self._read_table(X, reset=False)
         is_own = self.encoder_ is None
         features = _raw(X) if is_own else self.encoder_.encode(self.encoder_.read(checked))
-        return softmax(self.blend_.logits(score_rows(self.learners_, features)), axis=1)
+        with self._working():
+            return softmax(self.blend_.logits(score_rows(self.learners_, features)), axis=1)
 
     def predict(self, X: Any) -> np.ndarray:
         """The likeliest true class.
@@ -231,6 +245,11 @@ class NoisyLabelClassifier(NoisyClassifier):
         columns = map(vars, self.encoder_.columns_ or matrix)
         return pd.DataFrame(columns).set_index("name")[["kind", "reason"]]
 
+    def _working(self) -> AbstractContextManager[None]:
+        return working(
+            type(self).__name__, self.n_jobs, self.verbose, own_threads=self.estimator is not None
+        )
+
     def _fit_features(self, X: Any, checked: Any, items: Any) -> tuple[Any, np.ndarray]:
         """What the learners are given, and each row's example."""
         if self.estimator is not None and self.embeddings:
@@ -240,7 +259,7 @@ class NoisyLabelClassifier(NoisyClassifier):
         if self.encoder_ is not None:
             table = self.encoder_.read(checked, fit=True)
             example = find_copies(table) if example is None else example
-            return self.encoder_.encode(table, fit=True), example
+            return self.encoder_.encode(table, fit=True, dtype=np.float32), example
         if example is None:
             with warnings.catch_warnings():
                 # The columns are typed only to find copies. The estimator gets them all.

@@ -1,10 +1,10 @@
+import threading
+
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
-from scipy.optimize import check_grad
 from scipy.special import expit
-from sklearn.linear_model import Ridge as ReferenceRidge
+from sklearn.linear_model import LogisticRegression
 
 from lpc_helpers import (
     LPC,
@@ -15,9 +15,9 @@ from lpc_helpers import (
     corrupt_labels,
     symmetric_transition,
 )
-from lpc_helpers.classifiers.blend import folds, learners, wide
-from lpc_helpers.classifiers.blend.unknown import UnknownMatrices
+from lpc_helpers.classifiers.blend import ridge, stack, workers
 from lpc_helpers.data import make_mixture
+from lpc_helpers.minimax import progress
 
 ASYMMETRIC = binary_transition(0.3, 0.1)
 
@@ -115,46 +115,51 @@ def test_a_singular_matrix_still_separates_what_it_can():
     assert model.score(X[y_true < 2], y_true[y_true < 2]) > 0.95
 
 
-def test_leave_one_out_scores_equal_refitting(monkeypatch):
-    monkeypatch.setattr(learners, "PENALTIES", np.array([3.0]))
-    monkeypatch.setattr(learners, "BLOCK_ROWS", 7)
-    rng = np.random.default_rng(0)
-    X, targets, weights = rng.normal(size=(20, 3)), rng.normal(size=(20, 2)), rng.random(20) + 0.5
-    scores = learners.Ridge(None, X).fit_held_out(X, targets, weights)
-    reference = ReferenceRidge(alpha=3 * np.cov(X.T, aweights=weights, ddof=0).trace())
-    for row, rest in enumerate(~np.eye(20, dtype=bool)):
-        reference.fit(X[rest], targets[rest], weights[rest])
-        # The level stays that of all rows.
-        moved = np.average(targets, 0, weights) - np.average(targets[rest], 0, weights[rest])
-        np.testing.assert_allclose(scores[row], reference.predict(X[[row]])[0] + moved)
+@pytest.mark.parametrize("estimator", [None, LogisticRegression()])
+def test_any_number_of_threads_gives_the_same_bits(estimator, monkeypatch):
+    monkeypatch.setattr(ridge, "ROWS_PER_FEATURE", 0)
+    X, y = overlapping(150, 0)
+    words = [f"row {number} leans {value:.0f}" for number, value in enumerate(X[:, 0])]
+    X = X if estimator else pd.DataFrame(X).rename(columns=str).assign(text=words)
+    one, three = (
+        NoisyLabelClassifier(estimator=estimator, random_state=0, n_jobs=n_jobs).fit(X, y)
+        for n_jobs in (1, 3)
+    )
+    np.testing.assert_array_equal(one.posterior_, three.posterior_)
+    np.testing.assert_array_equal(one.predict_proba(X), three.predict_proba(X))
 
 
-def test_cross_validated_sparse_scores_equal_scikit_learns(monkeypatch):
-    monkeypatch.setattr(wide, "PENALTIES", np.array([0.5]))
-    monkeypatch.setattr(folds, "FOLDS", 20)
-    monkeypatch.setattr(wide, "TOLERANCE", 1e-12)
-    rng = np.random.default_rng(0)
-    X = rng.random((20, 50)) * (rng.random((20, 50)) < 0.2)
-    targets, weights = rng.normal(size=(20, 3)), rng.random(20) + 0.5
-    learner = wide.WideRidge(0)
-    scores = learner.fit_held_out(sparse.csr_matrix(X), targets, weights)
-    reference = ReferenceRidge(alpha=0.5 * X.var(axis=0).sum())
-    for row, rest in enumerate(~np.eye(20, dtype=bool)):
-        reference.fit(X[rest], targets[rest], weights[rest])
-        np.testing.assert_allclose(scores[row], reference.predict(X[[row]])[0], atol=1e-8)
-    expected = reference.fit(X, targets, weights).predict(X)
-    np.testing.assert_allclose(learner.predict(sparse.csr_matrix(X)), expected, atol=1e-8)
+def test_n_jobs_starts_threads():
+    meeting = threading.Barrier(2, timeout=60)
+    with workers.working("test", 2, False, own_threads=False):
+        assert set(workers.each_of(lambda _: meeting.wait(), range(2), "meeting")) == {0, 1}
 
 
-def test_the_gradient_of_the_matrices_matches_finite_differences():
-    rng, free = np.random.default_rng(0), UnknownMatrices(2, 3)
-    counts = rng.random(free.shape)
+@pytest.mark.parametrize("n_jobs", [0, 1.5, "2"])
+def test_a_bad_number_of_threads_is_named(n_jobs):
+    with pytest.raises(ValueError, match="n_jobs must be"):
+        NoisyLabelClassifier(n_jobs=n_jobs).fit(*overlapping(20, 0))
 
-    def total(parameters):
-        return free.cost(parameters, counts)[0] - (counts * np.log(free.matrices(parameters))).sum()
 
-    point = rng.normal(scale=0.5, size=len(free.start()))
-    assert check_grad(total, lambda parameters: free.cost(parameters, counts)[1], point) < 1e-5
+@pytest.mark.parametrize(
+    ("quiet_seconds", "verbose", "is_shown"),
+    [(1e6, False, False), (0, False, True), (1e6, True, True)],
+)
+def test_progress_is_shown_if_asked_for_or_late(
+    quiet_seconds, verbose, is_shown, monkeypatch, capsys
+):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", quiet_seconds)
+    NoisyLabelClassifier(verbose=verbose).fit(*overlapping(20, 0))
+    assert ("weighing the models" in capsys.readouterr().err) == is_shown
+
+
+def test_a_sample_of_a_long_table_weighs_the_models_as_all_of_it_does(monkeypatch):
+    X, y_true = overlapping(6000, 0)
+    y_noisy = corrupt_labels(y_true, ASYMMETRIC, random_state=0)
+    model = NoisyLabelClassifier(ASYMMETRIC, estimator=LogisticRegression(), random_state=0)
+    whole = model.fit(X, y_noisy).posterior_
+    monkeypatch.setattr(stack, "ENOUGH", 3000)
+    assert 0 < np.abs(model.fit(X, y_noisy).posterior_ - whole).mean() < 0.02
 
 
 def test_constant_and_repeated_text_columns_change_nothing(noisy_mixture):

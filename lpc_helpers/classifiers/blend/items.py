@@ -13,6 +13,8 @@ from ...noise.sources import UNNAMED_SOURCE, NoisyLabels, read_items
 
 # Stands for log 0: far enough down that its exponential is exactly 0 beside any possible class.
 LOG_ZERO = -1e4
+# Answers for each example, on average, that count as repeated labelling.
+REPEATS = 1.1
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ class Items:
 
     @property
     def has_repeats(self) -> bool:
-        return self.answers.nnz > len(self.rows) or self.answers.max() > 1
+        """Whether several answers are the rule, and not the accident of a few copies."""
+        return self.answers.sum() > REPEATS * len(self.rows)
 
     def log_likelihood(self, matrices: list[np.ndarray]) -> np.ndarray:
         """log P(the example's answers | true class)."""

@@ -1,5 +1,6 @@
 """Learners that the user brings: an estimator, or probabilities from a model trained elsewhere."""
 
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 from ...noise.labels import positions
 from .folds import draw_folds
 from .stack import score_gain
+from .workers import each_of
 
 # No class is ruled out, since the blend works with logarithms.
 LEAST_CHANCE = 0.01
@@ -60,10 +62,13 @@ class OwnClassifier:
         if (task := (best.tobytes(), weights.tobytes())) != getattr(self, "task", None):
             fold = draw_folds(len(best), groups, self.seed, strata=best)
             self.task, self.held_out = task, np.zeros(targets.shape)
-            for number in np.unique(fold):
-                self._fit(X, best, weights * (fold != number))
-                rows = np.flatnonzero(fold == number)
-                self.held_out[rows] = self._chances(_safe_indexing(X, rows))
+
+            def held_out(number: int) -> np.ndarray:
+                (own := copy(self))._fit(X, best, weights * (fold != number))
+                return own._chances(_safe_indexing(X, np.flatnonzero(fold == number)))
+
+            for number, found in enumerate(each_of(held_out, range(fold.max() + 1), "estimator")):
+                self.held_out[fold == number] = found
             self._fit(X, best, weights)
         return self._scores(self.held_out)
 

@@ -25,7 +25,7 @@ def expect(scores: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Prio
     """From the learners' held-out ``scores`` for these centred ``targets``."""
     (n_learners, _, n_classes), weights = scores.shape, weights / weights.sum()
     n_effective = 1 / (weights @ weights)
-    errors = ((scores - targets) ** 2).sum(axis=2) @ weights
+    errors = np.array([(weights @ (each - targets) ** 2).sum() for each in scores])
     log_likelihood = -n_effective * (n_classes - 1) / 2 * np.log(errors + 1e-12)
     shares = softmax(EVIDENCE_SHARE * log_likelihood + HEAD_START / 2 ** np.arange(n_learners))
 

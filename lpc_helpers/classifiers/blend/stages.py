@@ -14,10 +14,11 @@ from ...noise.sources import NoisyLabels, rows_to_distributions
 from ...noise.transition import symmetric_transition
 from .corrector import Evidence, SampleWarning, pooled_posterior, trust_in_pool
 from .items import Items, Rows, safe_log
-from .learners import Ridge, topics
+from .learners import topics
 from .prior import expect
+from .ridge import Ridge
 from .stack import Blend, fit_blend, fit_to_posterior
-from .targets import fit_learners, regression_targets, score_rows
+from .targets import fit_learners, regression_targets, restate, score_rows
 
 # An unknown source starts this noisy. The second round corrects by the estimate.
 START_RATE = 0.2
@@ -64,11 +65,14 @@ def learn_labels(learners: list[Any], features: Any, rows: Rows, unknown: list[i
     training, matrices = features.rows(items.rows), [c.matrix for c in labels.channels]
     for index in unknown:
         matrices[index] = symmetric_transition(START_RATE, len(labels.classes))
+    task: Any = None
+    scores: Any = None
     for _ in range(2 if unknown else 1):
         targets, weights = regression_targets(items, matrices)
-        weights = weights * items.weights
-        scores = fit_learners(learners, training, targets, weights, items.groups)
-        blend = fit_blend(scores, expect(scores, targets, weights), items, matrices, unknown)
+        before, task = task, (targets, weights * items.weights)
+        if before is None or not restate(learners, scores, before, task):
+            scores = fit_learners(learners, training, targets, task[1], items.groups)
+        blend = fit_blend(scores, expect(scores, *task), items, matrices, unknown)
         matrices = blend.matrices
     channels = (replace(c, matrix=m) for c, m in zip(labels.channels, matrices, strict=True))
     logits = blend.logits(scores)

@@ -14,6 +14,8 @@ START_LEVEL = -1.0
 LEVEL_BOUNDS = (-5.3, 0.4)
 # An exponential prior on the mean flip rate settles flat likelihoods in favour of less noise.
 RATE_PRICE = 1.5
+# The other terms stay within four standard deviations.
+MOST = np.sinh(4)
 
 
 class UnknownMatrices:
@@ -24,14 +26,15 @@ class UnknownMatrices:
         self.several = float(n_sources > 1)
         self.sizes = [1, n_classes**2, n_sources, n_sources * n_classes**2]
 
-    def start(self) -> np.ndarray:
-        return np.append(START_LEVEL, np.zeros(sum(self.sizes) - 1))
-
-    def bounds(self) -> list[tuple[float | None, float | None]]:
-        return [LEVEL_BOUNDS, *[(-4, 4)] * (sum(self.sizes) - 1)]
+    def kinds(self) -> list[tuple[int, float, float, float, float]]:
+        """For each of the four terms: how many, their start, bounds, and the prior's weight."""
+        return [
+            (1, START_LEVEL, *LEVEL_BOUNDS, 1),
+            *((n, 0, -MOST, MOST, 1) for n in self.sizes[1:]),
+        ]
 
     def matrices(self, parameters: np.ndarray) -> np.ndarray:
-        pair, source, detail = np.split(np.sinh(parameters[1:]), np.cumsum(self.sizes[1:-1]))
+        pair, source, detail = np.split(parameters[1:], np.cumsum(self.sizes[1:-1]))
         own = source[:, None, None] + detail.reshape(self.shape)
         odds = parameters[0] + pair.reshape(self.shape[1:]) + self.several * own
         return softmax(self.off_diagonal * (odds - np.log(self.shape[1] - 1)), axis=1)
@@ -53,5 +56,6 @@ class UnknownMatrices:
                 self.several * slope.ravel(),
             ]
         )
-        gradient[1:] = gradient[1:] * np.cosh(parameters[1:]) + parameters[1:]
-        return (price * matrices).sum() + parameters[1:] @ parameters[1:] / 2, gradient
+        normal = np.arcsinh(parameters[1:])
+        gradient[1:] += normal / np.cosh(normal)
+        return (price * matrices).sum() + normal @ normal / 2, gradient

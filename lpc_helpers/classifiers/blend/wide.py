@@ -1,11 +1,16 @@
 """The learner for many sparse columns, such as n-grams. Its time is linear in the entries."""
 
+from copy import copy
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from .folds import draw_folds
+from .ridge import Linear
+from .workers import each_of, tick
 
 # As multiples of the total variance. Iterating is fastest for the largest, so it comes first.
 PENALTIES = np.geomspace(30, 0.03, 7)
@@ -13,7 +18,7 @@ PENALTIES = np.geomspace(30, 0.03, 7)
 TOLERANCE = 1e-2
 
 
-class WideRidge:
+class WideRidge(Linear):
     """Ridge regression by conjugate gradients, tuned and scored by cross-validation."""
 
     block = "wide"
@@ -30,31 +35,45 @@ class WideRidge:
     ) -> np.ndarray:
         """Fit, and return each row's score from the model that left its fold out."""
         fold = draw_folds(len(targets), groups, self.seed)
-        variance = max(float(mean_variance_axis(X, axis=0)[1].sum()), 1e-12)
+        # Products then jump about in the shorter of their two vectors, which stays in the cache.
+        X = X.tocsc() if X.shape[0] < X.shape[1] else X
+        spread = mean_variance_axis(X, axis=0)[1]
+        penalties = PENALTIES * max(float(spread.sum()), 1e-12)
+        folds = [np.flatnonzero(fold == number) for number in range(fold.max() + 1)]
 
-        def held_out(number: int, penalty: float) -> np.ndarray:
-            self.fit(X, targets, weights * (fold != number), penalty)
-            return self.predict(X[fold == number])
+        def solve(left_out: int, penalty: float, start: np.ndarray) -> WideRidge:
+            kept = weights * (fold != left_out)
+            return copy(self)._solve(X, targets, kept, penalty, spread, start)
 
-        scores, least, first = np.zeros(targets.shape), np.inf, fold == 0
-        for penalty in PENALTIES * variance:
-            found = held_out(0, penalty)
+        scores, least, first = np.zeros(targets.shape), np.inf, folds[0]
+        start = np.zeros((X.shape[1], targets.shape[1]), X.dtype)
+        for penalty in penalties:
+            tick("text model")
+            found = (tried := solve(0, penalty, start)).predict(X)[first]
             error = weights[first] @ ((found - targets[first]) ** 2).sum(axis=1)
             if error >= least:
                 break
-            chosen, least, scores[first] = penalty, error, found
-        for number in np.unique(fold)[1:]:
-            scores[fold == number] = held_out(number, chosen)
-        self.fit(X, targets, weights, chosen)
+            chosen, least, scores[first], start = penalty, error, found, tried.coefficients
+        # Each fold starts afresh, since another's solution has seen its rows.
+        afresh = partial(solve, penalty=chosen, start=np.zeros_like(start))
+        others = each_of(afresh, range(1, len(folds)), "text model")
+        for rows, fit in zip(folds[1:], others, strict=True):
+            scores[rows], start = fit.predict(X)[rows], start + fit.coefficients
+        self._solve(X, targets, weights, chosen, spread, start / len(folds))
         return scores
 
-    def fit(
-        self, X: sparse.csr_matrix, targets: np.ndarray, weights: np.ndarray, penalty: float
-    ) -> None:
+    def _solve(
+        self,
+        X: sparse.csr_matrix,
+        targets: np.ndarray,
+        weights: np.ndarray,
+        penalty: float,
+        spread: np.ndarray,
+        start: np.ndarray,
+    ) -> "WideRidge":
         """Solve for all classes at once. scikit-learn's Ridge passes over X once for each."""
         shape, weights = (X.shape[1], targets.shape[1]), weights.astype(X.dtype)
-        level = np.average(targets, axis=0, weights=weights)
-        mean, variance = mean_variance_axis(X, axis=0, weights=weights)
+        level, mean = np.average(targets, axis=0, weights=weights), X.T @ weights / weights.sum()
 
         def normal_matrix(flat: np.ndarray) -> np.ndarray:
             columns = flat.reshape(shape)
@@ -62,11 +81,15 @@ class WideRidge:
             return (X.T @ fitted).ravel() + float(penalty) * flat
 
         products = (X.T @ (weights[:, None] * (targets - level)).astype(X.dtype)).ravel()
-        diagonal = np.repeat(variance * weights.sum() + float(penalty), shape[1])
-        system = LinearOperator((len(products),) * 2, normal_matrix, dtype=X.dtype)
-        flat, _ = cg(system, products, rtol=TOLERANCE, M=sparse.diags_array(1 / diagonal))
+        inverse = np.repeat(1 / (spread * weights.sum() + float(penalty)), shape[1])
+        system, scaling = (
+            LinearOperator((len(products),) * 2, each, dtype=X.dtype)
+            for each in (normal_matrix, inverse.__mul__)
+        )
+        flat, _ = cg(system, products, start.ravel(), rtol=TOLERANCE, M=scaling)
         self.coefficients = flat.reshape(shape)
         self.level = level - mean @ self.coefficients
+        return self
 
     def predict(self, X: sparse.csr_matrix) -> np.ndarray:
         return X @ self.coefficients + self.level

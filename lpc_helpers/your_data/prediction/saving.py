@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ...classifiers import NoisyLabelClassifier
-from ...classifiers.blend.learners import Forest, Ridge
+from ...classifiers.blend.forest import Forest
+from ...classifiers.blend.ridge import Ridge
 from ...classifiers.blend.wide import WideRidge
 from ...features.columns import CATEGORY, LEFT_OUT, TEXT, VECTOR, Column
 from ...features.encoder import TableEncoder
@@ -92,14 +92,14 @@ def _vocabularies(column: Column, coder: Any, common: list[str] | None) -> dict[
         return {}
     parts = (part for _, part in coder.vectoriser_.transformer_list)
     return {
-        name: {"terms": pd.Series(part.vocabulary_).sort_values().index.tolist(), "idf": part.idf_}
+        name: {"terms": list(part.vocabulary_), "idf": part.weights_.idf_}
         for name, part in zip(("words", "characters"), parts, strict=True)
     }
 
 
 def _learner(learner: Any) -> dict[str, Any]:
     if isinstance(learner, Forest):
-        return _forest([each.tree_ for each in learner.trees])
+        return _forest([each.tree_ for each in learner.trees], learner.values)
     if not isinstance(learner, Ridge | WideRidge):
         raise TypeError(f"A {type(learner).__name__} cannot be saved.")
     shared = {"level": learner.level, "coefficients": learner.coefficients}
@@ -111,7 +111,7 @@ def _learner(learner: Any) -> dict[str, Any]:
     return {"kind": learner.kernel.function, "centre": learner.centre, **kernel, **shared}
 
 
-def _forest(trees: list[Any]) -> dict[str, Any]:
+def _forest(trees: list[Any], values: list[np.ndarray]) -> dict[str, Any]:
     """All nodes in one list. A child is given by its distance from its parent, which packs well."""
 
     def joined(field: str) -> np.ndarray:
@@ -130,5 +130,5 @@ def _forest(trees: list[Any]) -> dict[str, Any]:
         "steps": np.where(is_leaf, 0, children - places).astype(np.int32),
         "features": np.where(is_leaf, 0, joined("feature")).astype(np.int32),
         "thresholds": np.where(near > exact, np.nextafter(near, np.float32(-np.inf)), near),
-        "leaves": joined("value")[is_leaf, :, 0],
+        "leaves": np.concatenate(values)[is_leaf],
     }
