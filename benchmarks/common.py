@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.datasets import load_digits
+from sklearn.preprocessing import normalize
+from sklearn.utils import gen_batches
 from threadpoolctl import threadpool_limits
 
 from lpc_helpers.data import UCI_SETS, load_uci
@@ -33,6 +35,18 @@ def load(name: str) -> tuple[np.ndarray, np.ndarray]:
         table = pd.read_csv(path, header=None, skipinitialspace=True)
         X, y = table.iloc[:, :-1], table.iloc[:, -1]
     return X.to_numpy(float), np.unique(y, return_inverse=True)[1]
+
+
+def make_embeddings(n_rows: int, width: int, n_classes: int = 10) -> tuple[np.ndarray, np.ndarray]:
+    """Invented unit vectors in single precision. As in real ones, a few directions vary most."""
+    rng = np.random.default_rng(0)
+    y, spread = rng.integers(n_classes, size=n_rows), np.arange(1, width + 1) ** -0.5
+    centres = 0.25 * rng.normal(size=(n_classes, width)) * (np.arange(width) < 100)
+    axes = spread[:, None] * np.linalg.qr(rng.normal(size=(width, width)))[0]
+    X = np.empty((n_rows, width), np.float32)
+    for rows in gen_batches(n_rows, 5000):
+        X[rows] = normalize(rng.normal(centres[y[rows]]) @ axes)
+    return X, y
 
 
 def seconds(work: Callable[[], Any]) -> float:

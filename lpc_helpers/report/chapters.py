@@ -1,8 +1,10 @@
-"""Where the chapters' notebooks are, in a checkout or in an installed wheel."""
+"""Where the chapters' notebooks are, in a checkout or a wheel, and how they mark their values."""
 
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1]
+GLUE_PREFIX = "application/papermill.record/"
+LEDGER_PREFIX = "ledger: "
 
 
 def chapter_paths() -> dict[str, Path]:

@@ -8,9 +8,8 @@ from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from ..experiments.published import KEYS
+from .chapters import GLUE_PREFIX, LEDGER_PREFIX
 
-GLUE_PREFIX = "application/papermill.record/"
-LEDGER_PREFIX = "ledger: "
 LEDGER_NOTES = ["unstated", "inferred", "incomparable"]
 LEDGER_COLUMNS = [*KEYS, "mean", "sd", "repeats", "trivial", "published_repeats", *LEDGER_NOTES]
 

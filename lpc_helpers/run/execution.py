@@ -15,15 +15,35 @@ from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 
 KERNEL_NAME = "python3"
+# What a fit's progress bar writes. It belongs on the screen, and not in the report.
+PROGRESS = re.compile(r"\r?\w+: \d+ steps \[.*?\] *\n?")
 
 
 class NotebookError(RuntimeError):
     """A cell raised an exception, or the kernel died."""
 
 
+class _ProgressEcho:
+    """Takes the kernel's stderr, and passes on its progress bars."""
+
+    is_in_bar = False
+
+    def write(self, text: str) -> None:
+        if bars := PROGRESS.findall(text):
+            sys.stderr.write(bars[-1])
+            self.is_in_bar = not bars[-1].endswith("\n")
+        elif self.is_in_bar:
+            sys.stderr.write("\n")
+            self.is_in_bar = False
+
+    def flush(self) -> None:
+        sys.stderr.flush()
+
+
 def own_kernel(variables: Mapping[str, str] | None = None) -> type[AsyncKernelManager]:
     """A manager of a silent kernel with these extra variables, whatever kernels are installed."""
     launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    launch += ["--HistoryManager.enabled=False"]
     # Under any other backend, figures would not reach the notebook.
     inline = {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
 
@@ -38,7 +58,10 @@ def own_kernel(variables: Mapping[str, str] | None = None) -> type[AsyncKernelMa
 
 
 def execute(
-    notebook: NotebookNode, values: dict[str, Any], variables: Mapping[str, str]
+    notebook: NotebookNode,
+    values: dict[str, Any],
+    variables: Mapping[str, str],
+    shutdown: str = "graceful",
 ) -> NotebookNode:
     """The notebook, run in the current folder with these values of its parameters."""
     try:
@@ -50,6 +73,8 @@ def execute(
             language="python",
             progress_bar=sys.stderr.isatty(),
             kernel_manager_class=own_kernel(variables),
+            shutdown_kernel=shutdown,
+            stderr_file=_ProgressEcho(),
             record_timing=False,
             coalesce_streams=True,
         )
@@ -63,6 +88,12 @@ def execute(
     except DeadKernelError as error:
         raise NotebookError("The kernel died. It may have run out of memory.") from error
     del executed.metadata.papermill["input_path"]  # given no path, papermill stores the whole input
+    for cell in executed.cells:
+        for output in list(cell.get("outputs", [])):
+            if output.get("name") == "stderr":
+                output.text = PROGRESS.sub("", output.text)
+                if not output.text.strip():
+                    cell.outputs.remove(output)
     return executed
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
-from ..report.outputs import GLUE_PREFIX, LEDGER_PREFIX
+from ..report.chapters import GLUE_PREFIX, LEDGER_PREFIX
 from .parameters import declared_parameters
 
 REPORT_NOTEBOOK = "report.ipynb"

@@ -9,7 +9,6 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
-from ..experiments.sweeps import SCHEDULER_VARIABLE
 from ..report.chapters import chapter_paths
 from .execution import execute
 from .finished import REPORT_NOTEBOOK, fill_glue_roles
@@ -81,8 +80,15 @@ def run_notebook(
         expected += [REPORT_PAGE, "summary.json", *outputs]
     target = Path(os.path.expanduser(out or Path("results", name)))
     with staged(target, expected, overwrite=overwrite) as folder:
-        cluster = {} if scheduler is None else {SCHEDULER_VARIABLE: scheduler}
-        notebook = execute(notebook, values, {RESULTS_VARIABLE: str(folder), **cluster})
+        variables = {RESULTS_VARIABLE: str(folder)}
+        if scheduler is not None:
+            from ..experiments.sweeps import SCHEDULER_VARIABLE  # importing pandas takes a second
+
+            variables[SCHEDULER_VARIABLE] = scheduler
+        # The tools leave no file open and no worker behind, so their kernel need not tidy up.
+        notebook = execute(
+            notebook, values, variables, "immediate" if name in TOOLS else "graceful"
+        )
         fill_glue_roles(notebook)
         if name in TOOLS:
             (folder / REPORT_PAGE).write_text(render_page(notebook), encoding="utf-8")

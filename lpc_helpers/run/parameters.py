@@ -19,7 +19,7 @@ from nbformat import NotebookNode
 RANGES: list[tuple[str, str, Callable[[float], bool]]] = [
     (r"seed", "from 0 to 4294967295", lambda x: 0 <= x < 2**32),
     (r"folds", "at least 2", lambda x: x >= 2),
-    (r"n_\w+|(\w+_)?(repeats|sizes?|budgets?)", "at least 1", lambda x: x >= 1),
+    (r"n_(?!jobs)\w+|(\w+_)?(repeats|sizes?|budgets?)", "at least 1", lambda x: x >= 1),
     (r"confidence|alpha", "above 0 and below 1", lambda x: 0 < x < 1),
     (r"flip_rate", "at least 0 and below 1", lambda x: 0 <= x < 1),
     (r"rho(_\w+)?|noise_pairs|(\w+_)?(rates?|shares?)", "from 0 to 1", lambda x: 0 <= x <= 1),

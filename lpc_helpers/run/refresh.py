@@ -16,7 +16,7 @@ def refresh(path: Path) -> None:
     NotebookClient(
         notebook,
         kernel_name=KERNEL_NAME,
-        kernel_manager_class=own_kernel(),
+        kernel_manager_class=own_kernel({"TQDM_DISABLE": "1"}),  # bars depend on the clock
         record_timing=False,
         coalesce_streams=True,
         resources={"metadata": {"path": path.parent}},

@@ -4,6 +4,7 @@ import warnings
 from dataclasses import replace
 
 import pandas as pd
+from joblib import parallel_config
 
 from ..classifiers.noisy import SampleWarning
 from ..features import ColumnWarning
@@ -36,7 +37,7 @@ def analyse(settings: Settings) -> Report:
     """Read the files, fit the models and assess them."""
     if not settings.data and settings.flip_rate is None:
         settings = replace(settings, flip_rate=EXAMPLE_RATE)
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), parallel_config("threading", n_jobs=settings.n_jobs):
         # The report names each change to a column, and verified rows that were picked, itself.
         warnings.simplefilter("ignore", ColumnWarning)
         warnings.simplefilter("ignore", SampleWarning)

@@ -42,6 +42,7 @@ class Settings(Parameters):
     embeddings: str = ""
     budget: int | None = None
     checked: str = ""
+    n_jobs: int = -1
 
     NEED_DATA: ClassVar = (
         *("label", "transition", "source", "trusted", "id", "predict"),
@@ -103,6 +104,12 @@ def _whole(name: str, value: Any, least: int, most: int) -> int:
     return int(_number(value))
 
 
+def _jobs(name: str, value: Any) -> int:
+    if not (_number(value) == -1 or (1 <= _number(value) <= 1024 and _number(value).is_integer())):
+        raise ValueError(f"{name} must be -1 for every core, or from 1 to 1024; not {value!r}.")
+    return int(_number(value))
+
+
 def _one_of(name: str, value: Any, choices: dict[str, Any]) -> Any:
     if (word := _text(name, value).lower()) not in choices:
         named = " or ".join(f'"{choice}"' for choice in choices if choice)
@@ -116,6 +123,7 @@ READERS: dict[str, Callable[[str, Any], Any]] = {
     "flip_rate": _flip_rate,
     "confidence": _confidence,
     "seed": lambda name, value: _whole(name, value, 0, 2**32 - 1),
+    "n_jobs": _jobs,
     "budget": lambda name, value: (
         None if _is_unset(value) else _whole(name, value, 1, MAX_SHEET_ROWS)
     ),
