@@ -75,5 +75,9 @@ def test_the_public_names_load_only_the_mathematics():
     assert own == {*MATHEMATICS, "_released"}
 
 
+def test_the_command_leaves_the_mathematics_to_its_kernel():
+    assert not loaded_by("import lpc_helpers.run.launch") & {"pandas", "scipy", "matplotlib"}
+
+
 def test_the_command_starts_before_anything_slow_is_loaded():
     assert not loaded_by("import lpc_helpers.run.cli") & {"numpy", "pandas", "nbformat"}

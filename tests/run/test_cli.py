@@ -117,7 +117,7 @@ def test_ctrl_c_during_the_imports_is_one_line():
         "import signal, sys\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "def press(event, details):\n"
-        "    if event == 'import' and details[0] == 'numpy':\n"
+        "    if event == 'import' and details[0] == 'nbformat':\n"
         "        signal.raise_signal(signal.SIGINT)\n"
         "sys.addaudithook(press)\n"
         "from lpc_helpers.run.cli import main\n"
@@ -125,6 +125,19 @@ def test_ctrl_c_during_the_imports_is_one_line():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (130, "lpc-run: Interrupted.\n")
+
+
+def test_progress_goes_to_the_screen_and_not_into_the_report(write_notebook, capsys):
+    code = (
+        "import sys\nfrom lpc_helpers.minimax.progress import progress_bar\n"
+        "with progress_bar('Fit', verbose=True) as bar:\n    bar.update(3)\n"
+        "print('A warning', file=sys.stderr)"
+    )
+    assert main([write_notebook(code), "--out", "out"]) == 0
+    screen = capsys.readouterr().err
+    assert "Fit: 3 steps" in screen and screen.endswith("\n") and "warning" not in screen
+    (output,) = nbformat.read("out/report.ipynb", as_version=4).cells[-1].outputs
+    assert output.text == "A warning\n"
 
 
 def test_an_unfinished_notebook_is_no_run(write_notebook):
