@@ -32,6 +32,18 @@ class Cuts:
         return Cuts(self.anchors[keep], self.subsets[keep], self.rows[keep])
 
 
+def spread_from_top(items: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    """Up to ``count`` items, highest value first.
+
+    The highest are often neighbours, so the ranking is sampled geometrically.
+    """
+    order = np.argsort(-values)
+    if len(items) > count:
+        places = np.arange(count)
+        order = order[((len(items) - count + 1) ** (places / (count - 1))).astype(int) - 1 + places]
+    return items[order]
+
+
 class Separator:
     """Searches a small pool of likely anchors, and all anchors only when the pool is satisfied."""
 
@@ -73,11 +85,7 @@ class Separator:
                 scores, excess = search(self._pool_anchors)
 
         offenders = np.flatnonzero(excess > tolerance)
-        offenders = offenders[np.argsort(-excess[offenders])]
-        if len(offenders) > self.batch:
-            # The worst offenders are often neighbours, so sample the ranking geometrically.
-            ranks = np.geomspace(1, len(offenders) - self.batch + 1, self.batch).astype(int) - 1
-            offenders = offenders[ranks + np.arange(self.batch)]
+        offenders = spread_from_top(offenders, excess[offenders], self.batch)
         scores = scores[offenders]
         subsets = np.eye(scores.shape[1], dtype=bool)[scores.argmax(axis=1)] if hull else scores > 0
         return self._cuts(self._pool[offenders], subsets, weights)

@@ -6,18 +6,12 @@ Eliminating h leaves ``dp = constant + M dv``, with M diagonal plus rank one. Fo
 about the convex hull, h is fixed at zero and M is diagonal. Arrays are (K, n).
 """
 
-from itertools import combinations
-
 import numpy as np
-from scipy.linalg.blas import dsyrk
 
 from ..program import Program
+from ..rule import randomised_rule
 from .cone import Orthant, Step
-
-# Rows of the Newton system are accumulated in blocks of about this many numbers.
-BLOCK_SIZE = 200_000
-# With this many features for each class, blocks are formed one pair of classes at a time.
-PAIRWISE_WIDTH = 5
+from .matrix import NewtonMatrix
 
 
 class Anchors(Orthant):
@@ -27,119 +21,91 @@ class Anchors(Orthant):
         self.psi, self.mixing = np.ascontiguousarray(program.anchors.T), program.mixing
         self.hull, self.fixed = hull, program.fixed_marginal
         classes, n = program.n_classes, len(program.anchors)
-        # Reused at every step: fresh memory of this size costs as much as the arithmetic.
-        self.scratch = np.empty_like(self.psi)
-        self.blocks = np.empty((classes, len(self.psi)) * 2)
-        self.hessian = np.empty((program.centre.size + (not self.fixed),) * 2)
+        self.matrix = NewtonMatrix(self.mixing, len(self.psi), fixed=self.fixed)
         levels = np.array([1.0] if hull else [1 + 1 / classes, 1 / classes])
         self.slack = levels[:, None, None] * np.ones((classes, n))
         self.product = levels[0] / (n * classes)
         self.dual = self.product / self.slack
+        self.degree = self.slack.size
 
     @property
     def mass(self) -> np.ndarray:
         return self.dual[0]
 
+    def resume(
+        self, earlier: "Anchors", kept: np.ndarray, share: float, scores: np.ndarray
+    ) -> None:
+        """Move the first anchors this share of the way to ``kept``. The rest have these scores."""
+        old, new = np.s_[..., : len(kept)], np.s_[..., len(kept) :]
+        self.slack[old] = (1 - share) * self.slack[old] + share * earlier.slack[..., kept]
+        self.dual[old] = (1 - share) * self.dual[old] + share * earlier.dual[..., kept]
+        self.slack[new] = 0 if self.hull else randomised_rule(scores.T).T
+        self.slack[0][new] -= scores
+        # For these p + q is not yet the same for all classes. The steps make it so.
+        self.dual[new] = np.mean(self.slack[old] * self.dual[old]) / self.slack[new]
+
     def moments(self, mass: np.ndarray) -> np.ndarray:
         """The flattened moments, then the total mass unless each anchor has its own offset."""
         flat = (self.mixing @ (mass @ self.psi.T)).ravel()
-        return flat if self.fixed else np.append(flat, mass.sum())
+        return flat if self.fixed else np.concatenate([flat, [mass.sum()]])
 
     def linearise(self) -> np.ndarray:
-        """The derivative of ``moments`` in (mu, gamma) at the current point."""
+        """The derivative of ``moments`` in (mu, gamma) at the current point: its upper triangle."""
         self.ratio = self.dual / self.slack
+        # Holding the heavy anchors further from their boundaries allows longer steps.
+        roots = np.sqrt(self.mass.sum(axis=0))
+        self.emphasis = roots * (len(roots) / roots.sum())
         if self.hull:
-            diagonal, factor = self.ratio[0], np.zeros_like(self.ratio[0])
+            diagonal = self.row_sums = self.ratio[0]
+            squares = []
         else:
-            self.give = 1 / self.ratio.sum(axis=0)
-            self.total_give = self.give.sum(axis=0)
+            self.give = 1 / (self.ratio[0] + self.ratio[1])
+            total_give = self.give.sum(axis=0)
+            self.share = self.give / total_give
             factor = self.ratio[0] * self.give
             diagonal = factor * self.ratio[1]
-            factor /= np.sqrt(self.total_give)
-        row_sums = diagonal + factor * factor.sum(axis=0)
-        self.stiffness = row_sums.sum(axis=0)
-
-        classes = np.arange(len(diagonal))
-        if self.fixed:
-            # Eliminating each anchor's offset too, in a form with no subtraction of large terms.
-            total, weight = diagonal.sum(axis=0), factor.sum(axis=0)
-            centred = (factor - diagonal * weight / total) / np.sqrt(1 + weight**2 / total)
-            terms = [(-1, diagonal / np.sqrt(total)), (1, centred)]
-            blocks = self._between_classes(terms[:1] if self.hull else terms)
-            blocks[classes, :, classes] = -blocks.sum(axis=2)
-        else:
-            blocks = self._between_classes([] if self.hull else [(1, factor)])
-            for label in classes:
-                blocks[label, :, label] = self._gram(diagonal[label] + factor[label] ** 2)
-
-        hessian, width = self.hessian, len(self.psi)
-        for block, shares in enumerate(self.mixing):
-            half_mixed = (shares @ blocks.reshape(len(classes), -1)).reshape(width, -1, width)
-            strip = (self.mixing @ half_mixed).reshape(width, -1)
-            hessian[block * width : (block + 1) * width, : strip.shape[1]] = strip
+            factor /= np.sqrt(total_give)
+            weight = factor.sum(axis=0)
+            self.row_sums = diagonal + factor * weight
+            squares = [(1, factor)]
         if not self.fixed:
-            hessian[-1] = hessian[:, -1] = self.moments(row_sums)
-        return hessian
+            hessian = self.matrix.fill(self.psi, diagonal, squares)
+            hessian[:, -1] = self.moments(self.row_sums)
+            return hessian
+        # Eliminating each anchor's offset too, in a form with no subtraction of large terms.
+        self.stiffness, total = self.row_sums.sum(axis=0), diagonal.sum(axis=0)
+        if squares:
+            squares = [(1, (factor - diagonal * (weight / total)) / np.sqrt(1 + weight**2 / total))]
+        return self.matrix.fill(self.psi, diagonal, [(-1, diagonal / np.sqrt(total)), *squares])
 
-    def step(self, change: np.ndarray | None) -> Step:
-        """How the anchors' variables answer a change in (mu, gamma); None is no change."""
-        scores = np.zeros((1, 1))
-        if change is not None:
-            weights = change[: len(self.mixing) * len(self.psi)].reshape(len(self.mixing), -1)
-            scores = (self.mixing.T @ weights) @ self.psi
-            scores += 0 if self.fixed else change[-1]
-        step = self._respond(scores)
+    def resting_mass(self) -> np.ndarray:
+        """The masses after a full step in which (mu, gamma) stay where they are."""
+        mass = self.mass + self.pull[0]
+        if not self.hull:
+            self.rest = (mass + self.pull[1] + self.dual[1]) * self.give
+            self.rest -= self.share * self.rest.sum(axis=0)
+            mass -= self.ratio[0] * self.rest
         if self.fixed:
-            missing = 1 / self.psi.shape[1] - (self.mass + step.dual[0]).sum(axis=0)
-            step = self._respond(scores + missing / self.stiffness)
-        return step
+            self.offsets = (1 / self.psi.shape[1] - mass.sum(axis=0)) / self.stiffness
+            mass += self.row_sums * self.offsets
+        return mass
 
-    def _respond(self, scores: np.ndarray) -> Step:
+    def step(self, change: np.ndarray) -> Step:
+        """How the anchors' variables answer a change in (mu, gamma)."""
+        weights = change[: len(self.mixing) * len(self.psi)].reshape(len(self.mixing), -1)
+        scores = (self.mixing.T @ weights) @ self.psi
+        if self.fixed:
+            scores += self.offsets - (self.row_sums * scores).sum(axis=0) / self.stiffness
+        else:
+            scores += change[-1]
         slack = np.empty_like(self.slack)
         if self.hull:
-            slack[0] = -scores
+            np.negative(scores, out=slack[0])
         else:
-            rule = slack[1]
-            np.multiply(self.ratio[0], scores, out=rule)
-            rule += self.pull[0]
-            rule += self.pull[1]
+            rule = np.multiply(self.ratio[0], scores, out=slack[1])
             rule *= self.give
-            rule -= self.give * (rule.sum(axis=0) / self.total_give)
+            rule -= self.share * rule.sum(axis=0)
+            rule += self.rest
             np.subtract(rule, scores, out=slack[0])
         dual = self.ratio * slack
         return Step(slack, np.subtract(self.pull, dual, out=dual))
-
-    def _between_classes(self, terms: list[tuple[int, np.ndarray]]) -> np.ndarray:
-        """For M a signed sum of outer squares, the sum over anchors of ``M[y, z] psi psi^T``.
-
-        The result is (K, d, K, d), with zeros where y = z.
-        """
-        n_classes, width = len(self.mass), len(self.psi)
-        blocks = self.blocks
-        blocks.fill(0)
-        if not terms:
-            return blocks
-        if width >= PAIRWISE_WIDTH * n_classes:
-            # Each block is symmetric, which halves the work when blocks are large.
-            for y, z in combinations(range(n_classes), 2):
-                weights = sum(sign * factor[y] * factor[z] for sign, factor in terms)
-                blocks[y, :, z] = blocks[z, :, y] = self._gram(np.asarray(weights))
-            return blocks
-        size, stride = n_classes * width, max(BLOCK_SIZE // (n_classes * width), 256)
-        upper = np.zeros((size, size), order="F")
-        for sign, factor in terms:
-            for start in range(0, factor.shape[1], stride):
-                rows = slice(start, start + stride)
-                products = (factor[:, None, rows] * self.psi[None, :, rows]).reshape(size, -1)
-                upper = dsyrk(sign, products.T, beta=1.0, c=upper, trans=1, overwrite_c=True)
-        np.add(upper, upper.T, out=blocks.reshape(size, size))
-        blocks[range(n_classes), :, range(n_classes)] = 0
-        return blocks
-
-    def _gram(self, weights: np.ndarray) -> np.ndarray:
-        """The sum over anchors of ``weight * psi psi^T``."""
-        if weights.min() < 0 < weights.max():
-            return (self.psi * weights) @ self.psi.T
-        np.multiply(self.psi, np.sqrt(np.abs(weights)), out=self.scratch)
-        gram = self.scratch @ self.scratch.T
-        return np.negative(gram, out=gram) if weights.min() < 0 else gram

@@ -7,6 +7,11 @@ moments lie. ``linearise`` adds minus its derivative in mu to the Newton matrix.
 import numpy as np
 
 from .cone import Orthant, Step
+from .matrix import add_outer
+
+# The penalty's products sum to this share of the masses'. Counted as one pair among the
+# anchors' thousands, a constraint would be pressed to its boundary too early.
+EMPHASIS = 0.3
 
 
 class Box(Orthant):
@@ -24,11 +29,13 @@ class Box(Orthant):
         self.half_width = half_width.ravel()[self.used]
         self.unit = 0 * self.half_width if unit is None else unit.ravel()[self.used]
         self.dual = np.tile((self.half_width + self.unit) / 2, (2, 1))
-        self.slack = np.minimum(product / self.dual, 1.0)
+        self.emphasis = max(1, EMPHASIS / product / max(self.dual.size, 1))
+        self.degree = self.emphasis * self.dual.size
+        self.slack = np.minimum(self.emphasis * product / self.dual, 1.0)
 
     @property
     def growth(self) -> float:
-        return float(self.unit @ self.slack.mean(axis=0))
+        return float((self.slack @ self.unit).sum() / 2)
 
     def offset(self, dual: np.ndarray) -> np.ndarray:
         result = np.zeros(self.size)
@@ -41,8 +48,9 @@ class Box(Orthant):
         self.spread = self.unit / self.total / np.sqrt(1 + self.unit @ (self.unit / self.total))
         hessian[self.used, self.used] += 4 * self.ratio.prod(axis=0) / self.total
         if self.unit.any():
-            coupling = self.lean * self.spread
-            hessian[np.ix_(self.used, self.used)] += np.outer(coupling, coupling)
+            coupling = np.zeros(self.size)
+            coupling[self.used] = self.lean * self.spread
+            add_outer(hessian, 1, coupling)
 
     def step(self, change: np.ndarray) -> Step:
         change = change[self.used]
@@ -58,6 +66,7 @@ class Ridge(Orthant):
 
     def __init__(self, size: int) -> None:
         self.slack, self.dual = np.zeros(0), np.zeros(size)
+        self.degree = 0
 
     def offset(self, dual: np.ndarray) -> np.ndarray:
         return dual
@@ -71,6 +80,9 @@ class Ridge(Orthant):
 
     def aim(self, target: float, predictor: Step | None) -> None:
         """There is no inequality to centre."""
+
+    def recentre(self, target: float, step: Step, primal: float, dual: float) -> None:
+        """Nor one to correct."""
 
     def complementarity(
         self, step: Step | None = None, primal: float = 0, dual: float = 0
@@ -89,62 +101,67 @@ class Ball(Orthant):
 
     def __init__(self, radius: float, size: int, product: float) -> None:
         self.slack, self.dual = np.zeros(size + 1), np.zeros(size + 1)
-        self.slack[0], self.dual[0] = product / radius, radius
-
-    @property
-    def degree(self) -> int:
-        return 1
+        self.emphasis = self.degree = max(1, EMPHASIS / product)
+        self.slack[0], self.dual[0] = self.degree * product / radius, radius
 
     def offset(self, dual: np.ndarray) -> np.ndarray:
         return dual[1:]
 
     def linearise(self, hessian: np.ndarray) -> None:
-        slack_size, dual_size = np.sqrt(_determinant(self.slack)), np.sqrt(_determinant(self.dual))
+        slack_size, dual_size = _size(self.slack), _size(self.dual)
         slack, dual = self.slack / slack_size, self.dual / dual_size
         self.axis = (dual + _reflect(slack)) / np.sqrt(2 + 2 * slack @ dual)
         self.stretch = np.sqrt(dual_size / slack_size)
-        self.scaled = self._scale(self.slack)
-        tail, size = self.axis[1:], len(self.axis) - 1
-        flattening = 2 * np.outer(tail, tail) / (2 * self.axis[0] ** 2 - 1)
-        hessian[:size, :size] += self.stretch**2 * (np.eye(size) - flattening)
+        diagonal = np.arange(len(self.axis) - 1)
+        hessian[diagonal, diagonal] += self.stretch**2
+        add_outer(hessian, -2 * self.stretch**2 / (2 * self.axis[0] ** 2 - 1), self.axis[1:])
 
     def aim(self, target: float, predictor: Step | None) -> None:
         self.pull = -self.dual
         if predictor is not None:
-            left = self._scale(predictor.slack)
+            point, left = self._scale(self.slack), self._scale(predictor.slack)
             right = _reflect(self._scale(_reflect(predictor.dual))) / self.stretch**2
-            head, tail = target - left @ right, -left[0] * right[1:] - right[0] * left[1:]
-            # Divide (head, tail) by the scaled point, in the cone's Jordan algebra.
-            first = (self.scaled[0] * head - self.scaled[1:] @ tail) / _determinant(self.scaled)
-            rest = (tail - first * self.scaled[1:]) / self.scaled[0]
-            self.pull += self._scale(np.append(first, rest))
+            wanted = -left[0] * right - right[0] * left
+            # Divide by the scaled point, in the cone's Jordan algebra.
+            head = target * self.degree - left @ right
+            first = (point[0] * head - point[1:] @ wanted[1:]) / _size(point) ** 2
+            quotient = (wanted - first * point) / point[0]
+            quotient[0] = first
+            self.pull += self._scale(quotient)
+
+    def recentre(self, target: float, step: Step, primal: float, dual: float) -> None:
+        """Its emphasis keeps the cone central enough."""
 
     def step(self, change: np.ndarray) -> Step:
-        slack = np.append(0.0, change[: len(self.slack) - 1])
-        coupled = 2 * self.axis[0] * (self.axis @ slack)
-        slack[0] = (self.pull[0] / self.stretch**2 - coupled) / (2 * self.axis[0] ** 2 - 1)
-        dual = self.pull - self._scale(self._scale(slack))
+        slack = np.zeros(len(self.slack))
+        slack[1:] = change[: len(slack) - 1]
+        head, along, square = self.axis[0], self.axis @ slack, self.stretch**2
+        slack[0] = (self.pull[0] / square - 2 * head * along) / (2 * head**2 - 1)
+        dual = self.pull - square * (slack + 2 * (along + head * slack[0]) * self.axis)
         dual[0] = 0
         return Step(slack, dual)
 
     def _scale(self, vector: np.ndarray) -> np.ndarray:
-        head, tail = self.axis[0], self.axis[1:]
-        along = vector[0] + tail @ vector[1:] / (1 + head)
-        return self.stretch * np.append(self.axis @ vector, vector[1:] + along * tail)
+        along = self.axis @ vector
+        scaled = vector + (along + vector[0]) / (1 + self.axis[0]) * self.axis
+        scaled[0] = along
+        return self.stretch * scaled
 
     @staticmethod
     def _reach(point: np.ndarray, direction: np.ndarray) -> float:
-        size = np.sqrt(_determinant(point))
-        point, direction = point / size, direction / size
-        head = _reflect(point) @ direction
-        tail = direction[1:] - (head + direction[0]) / (point[0] + 1) * point[1:]
-        return 1 / max(float(np.linalg.norm(tail) - head), 1e-30)
+        size = _size(point)
+        head = (point[0] * direction[0] - point[1:] @ direction[1:]) / size
+        tail = direction[1:] - (head + direction[0]) / (point[0] + size) * point[1:]
+        return 1 / max(float((np.sqrt(tail @ tail) - head) / size), 1e-30)
 
 
 def _reflect(vector: np.ndarray) -> np.ndarray:
-    return np.append(vector[0], -vector[1:])
+    reflected = -vector
+    reflected[0] = vector[0]
+    return reflected
 
 
-def _determinant(vector: np.ndarray) -> float:
-    length = np.linalg.norm(vector[1:])
-    return float((vector[0] - length) * (vector[0] + length))
+def _size(vector: np.ndarray) -> float:
+    """The root of the determinant."""
+    length = np.sqrt(vector[1:] @ vector[1:])
+    return float(np.sqrt((vector[0] - length) * (vector[0] + length)))

@@ -1,51 +1,99 @@
-"""Solve a tall program on the few anchors that matter, and check it on all."""
+"""Iterate on the few anchors that matter, and check the result on all."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from ..program import Program, SolverError
+from ..program import EmptySetError, Program, SolverError
+from ..progress import Progress
 from ..rule import simplex_threshold
-from .newton import TARGET_ERROR, Iterate, proves_emptiness
+from ..separation import spread_from_top
+from .newton import STALLED_ERROR, TARGET_ERROR, Iterate, Path, Penalty, proves_emptiness
 
-# At most one anchor for each moment has mass at a vertex. Sizes are multiples of that number.
-START_SIZE, KEPT_SIZE, ADDED_SIZE, TALL_SIZE = 2, 2, 1, 10
-# Early rounds only look for the right anchors, so they stop early and forget slack ones.
-ROUGH_ERROR, ROUGH_ROUNDS = 1e-3, 12
-MAX_ROUNDS = 100
+# Fewer anchors than this would save no time.
+FEW_ANCHORS = 300
+# All anchors are scanned after this many steps, or more if a scan would outweigh them.
+STEPS_PER_SCAN = 3
+# Anchors that are tight at every optimum seem violated by about the iterate's error.
+VIOLATION_TOLERANCE = 10 * TARGET_ERROR
+MAX_ROUNDS = 1000
 
 
 def on_working_set(
-    program: Program, solve: Callable[[Program, float], Iterate], *, hull: bool
+    program: Program, penalty: Penalty, progress: Progress, *, hull: bool
 ) -> Iterate:
-    """Call ``solve(smaller program, tolerance)`` until no other anchor is violated."""
-    n, size = len(program.anchors), program.centre.size + 1
-    if program.fixed_marginal or n <= TALL_SIZE * size:
-        return solve(program, TARGET_ERROR)
+    """Every few steps, take in the anchors that are violated and let go of those without mass.
 
-    # Starting from the outermost anchors does not depend on the order of the rows.
-    lengths = np.einsum("ij,ij->i", program.anchors, program.anchors)
-    ranks = np.geomspace(1, n - START_SIZE * size, START_SIZE * size).astype(int) - 1
-    rows, rough = np.argsort(-lengths)[ranks + np.arange(len(ranks))], True
-    for done in range(MAX_ROUNDS):
-        part = replace(program, anchors=program.anchors[rows])
-        found = solve(part, ROUGH_ERROR * (1e-2 if hull else 1) if rough else TARGET_ERROR)
-        scores = program.scores(found.weights)
-        pressure = scores.max(axis=1) if hull else simplex_threshold(scores)
-        excess = pressure - pressure[rows].max()
-        if found.error == np.inf:
-            if proves_emptiness(program, found.weights):
-                return found
-        elif not rough and excess.max() <= TARGET_ERROR:
-            mass = np.zeros(scores.shape)
-            mass[rows] = found.mass
-            return found._replace(mass=mass)
+    Raises ``EmptySetError`` if the program is unbounded.
+    """
+    n, size = len(program.anchors), program.centre.size
+    batch, steps = max(size, FEW_ANCHORS) // 2, max(STEPS_PER_SCAN, n // (20 * size))
 
-        outside = np.setdiff1d(np.arange(n), rows, assume_unique=True)
-        added = outside[np.argsort(-excess[outside])[: ADDED_SIZE * size]]
-        if rough and found.error < np.inf:
-            rough = done < ROUGH_ROUNDS and (excess > 0).sum() > size / 10
-            rows = rows[np.argsort(-found.mass.sum(axis=1))[: KEPT_SIZE * size]]
-        rows = np.append(rows, added)
+    def start_on(rows: np.ndarray) -> Path:
+        return Path(replace(program, anchors=program.anchors[rows]), penalty, hull=hull)
+
+    rows = _first_guess(program, max(batch, FEW_ANCHORS))
+    path, is_cold = start_on(rows), True
+    # An anchor that returns stays, so the search cannot cycle.
+    must_stay = np.full(n, program.fixed_marginal)
+    for _ in range(MAX_ROUNDS):
+        ended = path.follow(progress, steps)
+        if path.is_unbounded and proves_emptiness(program, path.weights):
+            raise EmptySetError("The uncertainty set is empty.")
+        weights, offset = path.best[:2] if ended else (path.weights, path.offset)
+        added, violation = _violated(program, weights, offset, rows, batch, hull=hull)
+        if ended and not len(added) and (is_cold or path.best.error < STALLED_ERROR):
+            mass = np.zeros((n, program.n_classes))
+            mass[rows] = path.best.mass
+            return path.best._replace(mass=mass)
+
+        if ended and path.best.error >= TARGET_ERROR:
+            # Where the iteration stalled is no place to start from.
+            rows, must_stay[:] = np.append(rows, added), True
+            path, is_cold = start_on(rows), True
+            continue
+        kept = np.flatnonzero(must_stay[rows] | ~_idle(path))
+        if len(added) or len(kept) < 0.8 * len(rows):
+            must_stay[np.delete(rows, kept)] = True
+            rows, earlier = np.append(rows[kept], added), path
+            path, is_cold = start_on(rows), False
+            # Scores start at -1, so any share below 1 / (1 + violation) satisfies all anchors.
+            path.resume(earlier, kept, share=1 / (1 + 1.5 * violation))
     raise SolverError(f"The search for active support points hit its limit of {MAX_ROUNDS} rounds.")
+
+
+def _first_guess(program: Program, count: int) -> np.ndarray:
+    """Mostly the outermost anchors, which do not depend on the order of the rows."""
+    rows = np.arange(len(program.anchors))
+    if program.fixed_marginal or len(rows) <= 3 * count:
+        return rows
+    return spread_from_top(rows, np.einsum("ij,ij->i", program.anchors, program.anchors), count)
+
+
+def _violated(
+    program: Program, weights: np.ndarray, offset: float, rows: np.ndarray, most: int, *, hull: bool
+) -> tuple[np.ndarray, float]:
+    """Anchors to add to ``rows``, and how far the offset must fall to satisfy them."""
+    if len(rows) == len(program.anchors):
+        return rows[:0], 0.0
+    scores = program.scores(weights)
+    scores += offset
+    excess = scores.max(axis=1) if hull else np.maximum(scores, 0, out=scores).sum(axis=1) - 1
+    excess[rows] = -np.inf
+    violated = np.count_nonzero(excess > VIOLATION_TOLERANCE)
+    if not violated:
+        return rows[:0], 0.0
+    # Those that are nearly violated would be next.
+    count = min(3 * violated, len(excess) - len(rows))
+    near = np.argpartition(-excess, count - 1)[:count]
+    added = spread_from_top(near, excess[near], most)
+    return added, (excess if hull else simplex_threshold(scores[added])).max()
+
+
+def _idle(path: Path) -> np.ndarray:
+    """The lightest anchors, whose masses together are small beside the gap."""
+    mass = path.anchors.mass.sum(axis=0)
+    lightest = np.argsort(mass)[:-FEW_ANCHORS]
+    idle = np.zeros(len(mass), dtype=bool)
+    idle[lightest] = mass[lightest].cumsum() < min(path.gap / 2, 0.1)
+    return idle
