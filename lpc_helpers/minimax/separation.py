@@ -73,14 +73,18 @@ class Separator:
         def search(psi: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             scores = class_scores(psi, weights, self.program.mixing, self.program.doubts)
             scores += point[-1]
-            return scores, scores.max(axis=1) if hull else np.maximum(scores, 0).sum(axis=1) - 1
+            if hull:
+                return scores, scores.max(axis=1)
+            return scores, np.maximum(scores, 0, out=scores).sum(axis=1) - 1
 
         scores, excess = search(self._pool_anchors)
         if excess.max() <= tolerance and len(self._pool) < len(self.program.anchors):
             _, everywhere = search(self.program.anchors)
             if everywhere.max() > tolerance:
-                worst = np.argpartition(-everywhere, POOL_SIZE)[:POOL_SIZE]
-                self._pool = np.union1d(self._pool, worst)
+                pooled = np.zeros(len(everywhere), dtype=bool)
+                pooled[self._pool] = True
+                pooled[np.argpartition(-everywhere, POOL_SIZE)[:POOL_SIZE]] = True
+                self._pool = np.flatnonzero(pooled)
                 self._pool_anchors = self.program.anchors[self._pool]
                 scores, excess = search(self._pool_anchors)
 

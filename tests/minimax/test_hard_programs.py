@@ -60,7 +60,7 @@ class TestAgainstCvxpy:
     def test_box(self, flaw, width, seed):
         program, error = flawed_program(flaw, seed, width)
         repaired, _, _ = solve_with_repair(program, error, "widen")
-        for each in (program, repaired):
+        for each in [program] if repaired is program else [program, repaired]:
             expected = pytest.approx(risk_or_empty(solve, each, "cvxpy"), abs=1e-6)
             assert risk_or_empty(solve_by_simplex, each, Progress()) == expected
             assert risk_or_empty(solve_by_interior, each, Progress()) == expected
@@ -74,7 +74,9 @@ class TestAgainstCvxpy:
         assert solution.minimax_risk == pytest.approx(
             solve(repaired, "cvxpy").minimax_risk, abs=1e-6
         )
-        assert (repair.kind == "widen") == (risk_or_empty(solve, program, "cvxpy") == -1)
+        # If nothing was repaired, cvxpy has just solved this very program.
+        is_empty = repaired is not program and risk_or_empty(solve, program, "cvxpy") == -1
+        assert (repair.kind == "widen") == is_empty
 
 
 @pytest.mark.parametrize("flaw", FLAWS)

@@ -4,6 +4,8 @@ With the rule h as a variable, anchor i has ``s = h - v >= 0`` (multiplier p, th
 mass) and ``h >= 0`` (multiplier q), where h sums to 1 and p + q is the same for all classes.
 Eliminating h leaves ``dp = constant + M dv``, with M diagonal plus rank one. For questions
 about the convex hull, h is fixed at zero and M is diagonal. Arrays are (K, n).
+
+A Newton step calls ``linearise``, then ``aim``, ``resting_mass`` and ``step``, in that order.
 """
 
 import numpy as np
@@ -53,8 +55,8 @@ class Anchors(Orthant):
         """The derivative of ``moments`` in (mu, gamma) at the current point: its upper triangle."""
         self.ratio = self.dual / self.slack
         # Holding the heavy anchors further from their boundaries allows longer steps.
-        roots = np.sqrt(self.mass.sum(axis=0))
-        self.emphasis = roots * (len(roots) / roots.sum())
+        roots = np.sqrt(self.mass if self.hull else self.mass.sum(axis=0))
+        self.emphasis = roots * (roots.size / roots.sum())
         if self.hull:
             diagonal = self.row_sums = self.ratio[0]
             squares = []

@@ -8,8 +8,6 @@ from scipy.linalg.blas import dsyr, dsyrk
 
 # Products of features are formed in blocks of about this many numbers.
 BLOCK_SIZE = 200_000
-# With this many features for each class, one Gram matrix for each pair of classes is cheapest.
-PAIRWISE_WIDTH = 5
 
 Squares = list[tuple[int, np.ndarray]]
 
@@ -35,7 +33,8 @@ class NewtonMatrix:
     def fill(self, psi: np.ndarray, diagonal: np.ndarray, squares: Squares) -> np.ndarray:
         """``psi`` is (d, n). ``diagonal`` and each square's factor are (K, n)."""
         mixing = self.mixing
-        if not squares or len(psi) < PAIRWISE_WIDTH * len(diagonal):
+        # A Gram matrix for each pair of classes is less work, unless mixing them outweighs that.
+        if len(psi) < len(diagonal) or len(squares) * psi.shape[1] < 5 * len(mixing) ** 2:
             self._set(mixing, self._grams(psi, diagonal))
             for sign, factor in squares:
                 self._add_square(psi, sign, mixing @ factor)
@@ -43,7 +42,7 @@ class NewtonMatrix:
         # M is also diag(M 1) less the sum over pairs of M[y, z] (e_y - e_z) (e_y - e_z)^T.
         y, z = self._pairs
         contrasts = mixing[:, y] - mixing[:, z]
-        weights = sum(-sign * factor[y] * factor[z] for sign, factor in squares)
+        weights = np.asarray(sum(-sign * factor[y] * factor[z] for sign, factor in squares))
         if not self.fixed:  # or M 1 is zero
             sums = diagonal + sum(sign * factor * factor.sum(axis=0) for sign, factor in squares)
             contrasts, weights = np.hstack([contrasts, mixing]), np.vstack([weights, sums])

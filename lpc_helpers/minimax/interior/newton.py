@@ -75,13 +75,14 @@ class Path:
 
     def follow(self, progress: Progress, steps: int) -> bool:
         """Take this many steps, or fewer once it ``is_unbounded``. Say if the iteration ended."""
+        task = "distance to attainable moments" if self.anchors.hull else "interior point"
         with _stopping_at_breakdown():
             for _ in range(steps):
                 gap = self.gap
                 miss = np.abs(self._residual(self.anchors.mass, self.penalty.dual))
                 cost = miss[: self.weights.size] @ np.abs(self.weights).ravel()
                 error = max(gap, miss.max(), cost)
-                progress.step(f"interior point, error {error:.1e}")
+                progress.step(f"{task}, error {error:.1e}")
                 if error < self.best.error:
                     self.best = Iterate(
                         self.weights, self.offset, self.anchors.mass.T.copy(), error

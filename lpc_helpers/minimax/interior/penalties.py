@@ -11,7 +11,7 @@ from .matrix import add_outer
 
 # The penalty's products sum to this share of the masses'. Counted as one pair among the
 # anchors' thousands, a constraint would be pressed to its boundary too early.
-EMPHASIS = 0.3
+EMPHASIS = 0.5
 
 
 class Box(Orthant):

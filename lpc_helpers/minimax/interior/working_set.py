@@ -30,11 +30,12 @@ def on_working_set(
     batch, steps = max(size, FEW_ANCHORS) // 2, max(STEPS_PER_SCAN, n // (20 * size))
 
     def start_on(rows: np.ndarray) -> Path:
-        return Path(replace(program, anchors=program.anchors[rows]), penalty, hull=hull)
+        anchors = program.anchors if program.fixed_marginal else program.anchors[rows]
+        return Path(replace(program, anchors=anchors), penalty, hull=hull)
 
     rows = _first_guess(program, max(batch, FEW_ANCHORS))
     path, is_cold = start_on(rows), True
-    # An anchor that returns stays, so the search cannot cycle.
+    # An anchor that returns stays, so the search cannot cycle. A fixed marginal needs them all.
     must_stay = np.full(n, program.fixed_marginal)
     for _ in range(MAX_ROUNDS):
         ended = path.follow(progress, steps)
@@ -80,7 +81,7 @@ def _violated(
     scores += offset
     excess = scores.max(axis=1) if hull else np.maximum(scores, 0, out=scores).sum(axis=1) - 1
     excess[rows] = -np.inf
-    violated = np.count_nonzero(excess > VIOLATION_TOLERANCE)
+    violated = int((excess > VIOLATION_TOLERANCE).sum())
     if not violated:
         return rows[:0], 0.0
     # Those that are nearly violated would be next.
@@ -93,7 +94,9 @@ def _violated(
 def _idle(path: Path) -> np.ndarray:
     """The lightest anchors, whose masses together are small beside the gap."""
     mass = path.anchors.mass.sum(axis=0)
-    lightest = np.argsort(mass)[:-FEW_ANCHORS]
+    # Far from the optimum the masses say little, and a vertex may need an anchor for each moment.
+    least = FEW_ANCHORS if path.gap < 0.1 else max(FEW_ANCHORS, path.weights.size)
+    lightest = np.argsort(mass)[:-least]
     idle = np.zeros(len(mass), dtype=bool)
     idle[lightest] = mass[lightest].cumsum() < min(path.gap / 2, 0.1)
     return idle
