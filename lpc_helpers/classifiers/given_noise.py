@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..noise.parsing import Transition
 from ..noise.sources import NoisyLabels, read_labels
 from .base import NoisyClassifier
 from .noisy import NoisyLabelClassifier
@@ -13,7 +14,12 @@ class GivenNoiseClassifier(NoisyClassifier):
     """It takes the matrix as given, and leaves "estimate" to ``NoisyLabelClassifier``."""
 
     def _read_labels(self, X: Any, y: Any, sources: Any) -> NoisyLabels:
-        labels, parsed = self._parse_labels(y, sources, X.shape[0])
+        return self._settle_noise(X, y, sources, *self._parse_labels(y, sources, X.shape[0]))
+
+    def _settle_noise(
+        self, X: Any, y: Any, sources: Any, labels: NoisyLabels, parsed: Transition
+    ) -> NoisyLabels:
+        """The parsed labels, with any matrix that is to be estimated filled in."""
         if parsed.to_estimate:
             # An estimator with no random_state must give the same model every time.
             seed = getattr(self, "random_state", 0)

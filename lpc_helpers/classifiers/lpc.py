@@ -8,6 +8,8 @@ from sklearn.utils.validation import validate_data
 from ..features.frames import as_plain
 from ..minimax.features import FeatureMap
 from ..minimax.moments import estimate_moments
+from ..minimax.progress import one_bar
+from ..minimax.solver import FEWER_FEATURES
 from ..minimax.uncertainty import NAMED_SETS, check_uncertainty, half_widths, statistic_ranges
 from .minimax import MinimaxClassifier
 
@@ -32,6 +34,7 @@ class LPC(MinimaxClassifier):
     features : "linear", "quadratic", "cubic", "threshold", "kernel" or a transformer
         Named maps work on standardised columns; a transformer's output is used as it is.
         A constant column is always added. A wide sparse X needs "kernel" or a transformer.
+        Features times labels may come to at most 10,000.
     uncertainty : float, "point", "clt" or "hoeffding"
         The half-width of the box in standard errors; zero; or a confidence set at level ``alpha``.
     alpha : float
@@ -54,7 +57,8 @@ class LPC(MinimaxClassifier):
     time_limit : float, optional
         Seconds after which the solver raises ``SolverError``.
     verbose : bool
-        Show the solver's progress.
+        Show the fit's progress on stderr from the start. Otherwise it appears after 5 seconds.
+        With ``TQDM_DISABLE=1`` in the environment, it never does.
 
     Attributes
     ----------
@@ -144,15 +148,18 @@ class LPC(MinimaxClassifier):
         check_uncertainty(self.uncertainty, self.alpha, NAMED_SETS)
         X = self._read_input(X, reset=True)
         y = self._check_target(y, np.shape(X)[0])
-        self.feature_map_ = FeatureMap(self.features, self.random_state).fit(X, y)
-        psi = self.feature_map_.transform(X)
-        # A transformer may be what makes X readable, so noise is estimated from its output.
-        labels = self._read_labels(X if isinstance(self.features, str) else psi, y, sources)
-        moments = estimate_moments(psi, labels, self.combine)
-        ranges = (
-            statistic_ranges(psi, self.feature_range) if self.uncertainty == "hoeffding" else None
-        )
-        self._solve(psi, moments, half_widths(moments, self.uncertainty, self.alpha, ranges))
+        with one_bar("LPC", self.verbose):
+            self.feature_map_ = FeatureMap(self.features, self.random_state).fit(X, y)
+            width = self.feature_map_.count_features(X)
+            given = self._parse_within_limit(y, sources, width, FEWER_FEATURES)
+            psi = self.feature_map_.transform(X)
+            is_ranged = self.uncertainty == "hoeffding"
+            ranges = statistic_ranges(psi, self.feature_range) if is_ranged else None
+            # A transformer may be what makes X readable, so noise is estimated from its output.
+            readable = X if isinstance(self.features, str) else psi
+            labels = self._settle_noise(readable, y, sources, *given)
+            moments = estimate_moments(psi, labels, self.combine)
+            self._solve(psi, moments, half_widths(moments, self.uncertainty, self.alpha, ranges))
         self.classes_ = labels.classes
         return self
 

@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from ..minimax.moments import Moments
+from ..minimax.moments import Moments, count_blocks
 from ..minimax.program import Program, SolverError, class_scores
 from ..minimax.progress import Progress, TimeLimitError
 from ..minimax.repair import REPAIRS, solve_with_repair
 from ..minimax.rule import level_ties, project_to_simplex, randomised_rule
-from ..minimax.solver import SOLVERS
-from ..noise.labels import MISSING, class_columns
+from ..minimax.solver import SOLVERS, check_size
+from ..noise.labels import MISSING, class_columns, encode_labels
+from ..noise.parsing import Transition
+from ..noise.sources import NoisyLabels
 from .base import check_choice, check_positive
 from .given_noise import GivenNoiseClassifier
 
@@ -27,6 +29,7 @@ class MinimaxClassifier(GivenNoiseClassifier):
     on_empty: str
     marginal: str
     solver: str
+    combine: str
     time_limit: float | None
     verbose: bool
 
@@ -94,6 +97,17 @@ class MinimaxClassifier(GivenNoiseClassifier):
         if self.time_limit is not None:
             check_positive("time_limit", self.time_limit)
 
+    def _parse_within_limit(
+        self, y: Any, sources: Any, features: int, remedy: str
+    ) -> tuple[NoisyLabels, Transition]:
+        """Parse the labels, and refuse a program that is too large before any of it is built."""
+        if self.transition is None or isinstance(self.transition, str):
+            # Parsing makes square matrices with a row for each label.
+            check_size(len(encode_labels(y)[0]), features, remedy)
+        labels, parsed = self._parse_labels(y, sources, len(y))
+        check_size(count_blocks(labels, self.combine), features, remedy)
+        return labels, parsed
+
     def _solve(
         self, psi: np.ndarray, moments: Moments, half_width: np.ndarray, radius: float = 0.0
     ) -> None:
@@ -101,7 +115,7 @@ class MinimaxClassifier(GivenNoiseClassifier):
         doubts = moments.doubts if self._covers_sets else ()
         program = Program(psi, moments.mixing, moments.mean, half_width, radius, fixed, doubts)
         try:
-            with Progress(self.time_limit, self.verbose) as progress:
+            with Progress(self.time_limit) as progress:
                 self.program_, solution, self.repair_ = solve_with_repair(
                     program, moments.standard_error, self.on_empty, self.solver, progress
                 )

@@ -154,8 +154,8 @@ class FeatureMap(TransformerMixin, BaseEstimator):
                 f"The {self.features!r} map of {X.shape[1]:,} sparse columns is dense, and too "
                 "wide to solve. Use features='kernel', or a transformer such as TruncatedSVD."
             )
-        standardised = self.steps_[0].transform(X)
-        if standardised.shape[1] and self.features != "linear":
+        if len(self.steps_[0].kept_) and self.features != "linear":
+            standardised = self.steps_[0].transform(X)
             self.steps_.append(self._named_step(standardised.shape[0]).fit(standardised))
         return self
 
@@ -169,6 +169,20 @@ class FeatureMap(TransformerMixin, BaseEstimator):
         psi = np.ones((len(X), 1 + X.shape[1]), order="F")
         psi[:, 1:] = X
         return psi
+
+    def count_features(self, X: Any) -> int:
+        """The number of columns that ``transform`` would give, found without building them."""
+        last = self.steps_[-1]
+        if isinstance(last, PolynomialFeatures):
+            return 1 + last.n_output_features_
+        if isinstance(self.features, str) and isinstance(last, Standardiser):
+            return 1 + len(last.kept_)
+        if sparse.issparse(X) or not hasattr(X, "__getitem__"):
+            X = X.tocsr() if sparse.issparse(X) else np.asarray(X)
+        X = X[:2]
+        for step in self.steps_:
+            X = step.transform(X)
+        return 1 + np.shape(X)[1]
 
     def _named_step(self, n_rows: int) -> Any:
         if self.features == "threshold":

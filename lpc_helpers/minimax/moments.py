@@ -67,8 +67,7 @@ def estimate_moments(psi: np.ndarray, labels: NoisyLabels, combine: str = "weigh
     >>> estimate_moments(psi, labels).mean.tolist()
     [[0.5, 0.75], [0.5, 1.75]]
     """
-    if combine not in COMBINATIONS:
-        raise ValueError(f"combine must be one of {COMBINATIONS}, not {combine!r}.")
+    _check_combination(combine)
     groups = _groups(labels)
     readouts = _readouts([channel for channel, _ in groups], combine if groups[1:] else "stacked")
     sizes = np.array([rows.sum() for _, rows in groups])
@@ -95,6 +94,21 @@ def estimate_moments(psi: np.ndarray, labels: NoisyLabels, combine: str = "weigh
     error = np.sqrt(variance / counts[:, None])
     spans = np.ptp(np.column_stack([0 * counts, *readouts]), axis=1)
     return Moments(mean, error, counts, spans, influence, mixing, tuple(doubts))
+
+
+def count_blocks(labels: NoisyLabels, combine: str) -> int:
+    """The number of rows that ``estimate_moments`` would give its mean."""
+    _check_combination(combine)
+    channels = [channel for channel, _ in _groups(labels)]
+    if combine == "weighted" and channels[1:]:
+        return len(labels.classes) + 1
+    observed = [label for channel in channels for label in channel.observed.tolist()]
+    return len(set(observed) if combine == "pooled" else observed)
+
+
+def _check_combination(combine: str) -> None:
+    if combine not in COMBINATIONS:
+        raise ValueError(f"combine must be one of {COMBINATIONS}, not {combine!r}.")
 
 
 def _groups(labels: NoisyLabels) -> list[tuple[Channel, np.ndarray]]:

@@ -1,6 +1,9 @@
 """The progress display of a fit, and the clock of a solve."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from tqdm import tqdm
 
@@ -8,13 +11,42 @@ from .program import SolverError
 
 QUIET_SECONDS = 5
 
+_shared: ContextVar[tqdm | None] = ContextVar("shared bar", default=None)
+
 
 def progress_bar(name: str, verbose: bool = False) -> tqdm:
     """A count of steps on stderr: at once if ``verbose``, or else when the work proves long.
 
     tqdm shows nothing if the environment has ``TQDM_DISABLE=1``.
     """
+    if (shared := _shared.get()) is not None:
+        return _Relay(shared)
     return tqdm(desc=name, unit=" steps", delay=0 if verbose else QUIET_SECONDS, miniters=1)
+
+
+@contextmanager
+def one_bar(name: str, verbose: bool = False) -> Iterator[None]:
+    """A ``progress_bar`` that also counts the steps of all those opened inside it."""
+    with progress_bar(name, verbose) as bar:
+        token = _shared.set(bar)
+        try:
+            yield
+        finally:
+            _shared.reset(token)
+
+
+class _Relay(tqdm):
+    """Draws nothing, and passes its steps on."""
+
+    def __init__(self, shown: tqdm) -> None:
+        super().__init__(disable=True)
+        self._shown = shown
+
+    def update(self, n: float | None = 1) -> bool | None:
+        return self._shown.update(n)
+
+    def set_postfix_str(self, s: str = "", refresh: bool = True) -> None:
+        self._shown.set_postfix_str(s, refresh)
 
 
 class TimeLimitError(SolverError):

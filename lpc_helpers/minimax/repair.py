@@ -79,6 +79,7 @@ def solve_with_repair(
     >>> repair.kind, solved.centre.round(3).tolist()
     ('project', [[0.8], [0.2]])
     """
+    progress = progress or Progress()
     try:
         return program, solve(program, solver, progress), Repair()
     except EmptySetError:

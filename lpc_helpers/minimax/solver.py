@@ -16,6 +16,7 @@ SOLVERS = ("auto", "cvxpy")
 SIMPLEX_MOMENTS = 64
 # The solvers hold a few square matrices of this order, which then take several GB.
 MAX_MOMENTS = 10_000
+FEWER_FEATURES = "Use fewer features, such as features='kernel'."
 
 
 def solve(
@@ -48,12 +49,7 @@ def solve(
     """
     if solver not in SOLVERS:
         raise ValueError(f"solver must be one of {SOLVERS}, not {solver!r}.")
-    if program.centre.size > MAX_MOMENTS:
-        blocks, features = program.centre.shape
-        raise ValueError(
-            f"{features:,} features for each of {blocks} labels make {blocks * features:,} "
-            f"moments; the limit is {MAX_MOMENTS:,}. Use fewer features, such as features='kernel'."
-        )
+    check_size(*program.centre.shape)
     if program.doubts and not _has_cuts(program):
         raise ValueError("A program with doubts needs a box and a free marginal.")
     progress = progress or Progress()
@@ -120,6 +116,17 @@ def project(program: Program, progress: Progress | None = None) -> Projection:
     """
     method = project_onto_hull if _suits_simplex(program) else project_by_interior
     return method(program, progress or Progress())
+
+
+def check_size(blocks: int, features: int, remedy: str = FEWER_FEATURES) -> None:
+    """Refuse a program with more moments than the solvers can hold."""
+    if blocks * features > MAX_MOMENTS:
+        if 2 * blocks > MAX_MOMENTS:
+            remedy = "Check that y holds class labels."
+        raise ValueError(
+            f"{features:,} features for each of {blocks:,} labels make {blocks * features:,} "
+            f"moments; the limit is {MAX_MOMENTS:,}. {remedy}"
+        )
 
 
 def _solve_fast(program: Program, progress: Progress, start: Cuts | None) -> Solution:
