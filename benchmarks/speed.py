@@ -27,13 +27,20 @@ CASES = {
     "large mixture, cubic": (1_000_000, "cubic"),
     "letter": ("letter", "linear"),
 }
+# name: the spread of the class means, in units of the spread within a class
+MANY_CLASSES = {"100 classes, random": 0, "100 classes, separable": 3}
 SMALL, LARGE = list(CASES)[:5], list(CASES)[5:]
+AT_WIDTHS = [(case, 3.0) for case in LARGE] + [(case, 0.3) for case in ("letter", *MANY_CLASSES)]
 
 
 def prepare(case, rate=0.2, uncertainty=3.0, **settings):
     """An unfitted LPC and its noisy data."""
-    data, features = CASES[case]
-    X, y = make_mixture(data, 0) if isinstance(data, int) else load(data)
+    if case in MANY_CLASSES:
+        rng, y, features = np.random.default_rng(0), np.arange(1000) % 100, "linear"
+        X = rng.normal(size=(1000, 20)) + MANY_CLASSES[case] * rng.normal(size=(100, 20))[y]
+    else:
+        data, features = CASES[case]
+        X, y = make_mixture(data, 0) if isinstance(data, int) else load(data)
     transition = symmetric_transition(rate, len(np.unique(y)))
     model = LPC(transition, features=features, uncertainty=uncertainty, **settings)
     return model, X, corrupt_labels(y, transition, random_state=0)
@@ -71,8 +78,8 @@ def against_cvxpy(case, marginal):
     }
 
 
-def against_logistic(case):
-    model, X, y = prepare(case)
+def against_logistic(case, uncertainty):
+    model, X, y = prepare(case, uncertainty=uncertainty)
     ours = seconds(lambda: model.fit(X, y))
     # Its features are built beforehand, so only the LPC is charged for them.
     features = np.ascontiguousarray(model.program_.anchors[:, 1:])
@@ -80,6 +87,7 @@ def against_logistic(case):
     return {
         "case": case,
         "rows × features, classes": size(model),
+        "width, s.e.": f"{uncertainty:g}",
         "LPC, s": f"{ours:.2f}",
         "logistic, s": f"{theirs:.2f}",
         "ratio": f"{ours / theirs:.1f}",
@@ -104,7 +112,7 @@ def with_repair(case):
 TABLES = {
     "speed_cvxpy": lambda: [against_cvxpy(case, "free") for case in SMALL],
     "speed_fixed": lambda: [against_cvxpy(case, "empirical") for case in SMALL],
-    "speed_logistic": lambda: [in_fresh_process(against_logistic, case) for case in LARGE],
+    "speed_logistic": lambda: [in_fresh_process(against_logistic, *each) for each in AT_WIDTHS],
     "speed_repair": lambda: [with_repair(case) for case in CASES],
 }
 

@@ -95,7 +95,8 @@ def _idle(path: Path) -> np.ndarray:
     """The lightest anchors, whose masses together are small beside the gap."""
     mass = path.anchors.mass.sum(axis=0)
     # Far from the optimum the masses say little, and a vertex may need an anchor for each moment.
-    least = FEW_ANCHORS if path.gap < 0.1 else max(FEW_ANCHORS, path.weights.size)
+    # With under half that many, the factorisation is most of a step's cost.
+    least = max(FEW_ANCHORS, path.weights.size // (2 if path.gap < 0.1 else 1))
     lightest = np.argsort(mass)[:-least]
     idle = np.zeros(len(mass), dtype=bool)
     idle[lightest] = mass[lightest].cumsum() < min(path.gap / 2, 0.1)
