@@ -171,7 +171,13 @@ class FeatureMap(TransformerMixin, BaseEstimator):
         return psi
 
     def count_features(self, X: Any) -> int:
-        """The number of columns that ``transform`` would give, found without building them."""
+        """Count the features without building them. A transformer is tried on two rows of X.
+
+        Returns
+        -------
+        int
+            The number of columns that ``transform`` would give, the constant included.
+        """
         last = self.steps_[-1]
         if isinstance(last, PolynomialFeatures):
             return 1 + last.n_output_features_
