@@ -7,12 +7,10 @@ inequality it reaches ``1 / failure`` with probability at most ``failure``. A pr
 depend on the order of its factors.
 """
 
-from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 from scipy.optimize import brentq, linprog
-from scipy.special import logsumexp
 
 # Stakes suit the variance, which depends on the mean under test. They are constant within each
 # of these cells, where the wealth then falls as the tested mean rises.
@@ -26,35 +24,70 @@ BOLD_SHARE = 0.01
 def betting_lower_bound(
     values: np.ndarray,
     slopes: np.ndarray,
-    spread: Callable[[float, float], tuple[float, float]],
-    worst_loss: Callable[[float], float],
+    spread: tuple[np.ndarray, np.ndarray],
+    worst_loss: np.ndarray,
     failure: float,
+    ceiling: float = np.inf,
 ) -> float:
-    """The least m in [0, 1] that bets on ``values - m * slopes`` fail to reject; inf if none.
+    """The least m in [0, 1] that bets on ``values - m * slopes`` fail to reject, or ``ceiling``.
 
-    ``spread(start, end)`` is the range foreseen for the standard deviation when m lies between
-    the two; it affects the width only. ``worst_loss(m)`` must bound ``m * slope - value`` for
-    all that could have been observed.
+    Only an m below ``ceiling`` is looked for. ``spread`` is the range foreseen for the standard
+    deviation in each cell; it affects the width only. ``worst_loss`` must bound
+    ``m * slope - value`` in each cell, for all that could have been observed.
     """
+    least, most = spread
+    stakes, weights = _portfolios(np.round(STEPS_PER_OCTAVE * np.log2(most / least)), failure)
+    stakes = np.minimum(stakes / (most * np.sqrt(len(values)))[:, None], 0.99 / worst_loss[:, None])
+    starts, ends = CELL_EDGES[:-1], np.minimum(CELL_EDGES[1:], ceiling)
+    # Two moments settle most cells, which saves a pass over the rows for each stake.
+    assured = _least_log_wealth(values, slopes, ends, stakes, worst_loss)
+    is_open = (weights * np.exp(np.minimum(assured, 700))).sum(axis=1) * failure <= 1 + 1e-6
+    cells = np.flatnonzero(is_open & (starts < ceiling))
+    if not len(cells):
+        return ceiling
     distinct, counts = np.unique(values + 1j * slopes, return_counts=True)
 
-    def evidence_against(mean: float, stakes: np.ndarray, weights: np.ndarray) -> float:
-        log_wealth = np.log1p(np.outer(stakes, distinct.real - mean * distinct.imag)) @ counts
-        return logsumexp(log_wealth, b=weights) + np.log(failure)
+    def evidence_against(mean: float, cell: int) -> float:
+        used = weights[cell] > 0
+        gains = stakes[cell, used, None] * (distinct.real - mean * distinct.imag)
+        log_wealth = np.log1p(gains, out=gains) @ counts + np.log(weights[cell, used] * failure)
+        return np.logaddexp.reduce(log_wealth)
 
-    for start, end in zip(CELL_EDGES[:-1], CELL_EDGES[1:], strict=True):
-        least, most = spread(start, end)
-        stakes, weights = _portfolio(round(STEPS_PER_OCTAVE * np.log2(most / least)), failure)
-        stakes = np.minimum(stakes / (most * np.sqrt(len(values))), 0.99 / worst_loss(end))
-        if evidence_against(end, stakes, weights) <= 0:
-            if evidence_against(start, stakes, weights) <= 0:
-                return float(start)
-            return brentq(evidence_against, start, end, (stakes, weights), xtol=1e-12)
-    return np.inf
+    for cell in cells:
+        if evidence_against(ends[cell], cell) <= 0:
+            if evidence_against(starts[cell], cell) <= 0:
+                return float(starts[cell])
+            return brentq(evidence_against, starts[cell], ends[cell], (cell,), xtol=1e-12)
+    return ceiling
+
+
+def _least_log_wealth(
+    values: np.ndarray, slopes: np.ndarray, means: np.ndarray, stakes: np.ndarray, loss: np.ndarray
+) -> np.ndarray:
+    """A floor under the log wealth of each cell's stakes, at that cell's mean.
+
+    ``(x - log(1 + x)) / x**2`` falls as x rises, so it is greatest at the worst loss.
+    """
+    total = values.sum() - means * slopes.sum()
+    squares = values @ values - 2 * means * (values @ slopes) + means**2 * (slopes @ slopes)
+    lost = np.maximum(stakes * loss[:, None], 1e-3)
+    curvature = (-lost - np.log1p(-lost)) / lost**2
+    # The last term outweighs what the squares can lose to rounding.
+    squares += 1e-12 * (values @ values + slopes @ slopes)
+    return stakes * total[:, None] - curvature * stakes**2 * squares[:, None]
+
+
+def _portfolios(steps: np.ndarray, failure: float) -> np.ndarray:
+    """A ``_portfolio`` for each cell, padded with zeros."""
+    found = {step: _portfolio(int(step), failure) for step in set(steps.tolist())}
+    padded = np.zeros((2, len(steps), max(each.shape[1] for each in found.values())))
+    for step, each in found.items():
+        padded[:, steps == step, : each.shape[1]] = each[:, None]
+    return padded
 
 
 @cache
-def _portfolio(steps: int, failure: float) -> tuple[np.ndarray, np.ndarray]:
+def _portfolio(steps: int, failure: float) -> np.ndarray:
     """Stakes times ``sqrt(n)``, and their weights, for deviations from 1 down by so many steps.
 
     The best stake for one deviation is ``z / (sd * sqrt(n))``. The weights maximise the least
@@ -68,4 +101,5 @@ def _portfolio(steps: int, failure: float) -> tuple[np.ndarray, np.ndarray]:
     used = weights > 0
     main = (1 - BOLD_SHARE) * weights[used] / weights[used].sum()
     bold = np.full(len(BOLD_FACTORS), BOLD_SHARE / len(BOLD_FACTORS))
-    return z / np.append(deviations[used], deviations[-1] / BOLD_FACTORS), np.append(main, bold)
+    stakes = z / np.append(deviations[used], deviations[-1] / BOLD_FACTORS)
+    return np.array([stakes, np.append(main, bold)])

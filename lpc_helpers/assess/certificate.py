@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..minimax.progress import progress_bar
 from ..noise.channel import Channel
 from ..noise.estimate import check_confidence
 from ..noise.parsing import Transition
@@ -136,26 +137,35 @@ def certify(
         raise ValueError("There is only one class. Name the others in a DataFrame transition.")
 
     error_cost = 1 - np.eye(len(evidence.labels.classes))
-    used = max(
-        _candidates(evidence),
-        key=lambda each: sum(
-            OneSide(each, each.channels, c).promise for c in (error_cost, 1 - error_cost)
-        ),
-    )
-    sides = [
-        [OneSide(used, part, cost) for part in _parts(used.channels)]
-        for cost in (error_cost, 1 - error_cost)
-    ]
-    # The true matrix lies in one part, so covering every part needs no union bound.
-    error, accuracy = (min(side.bound(failure / 2) for side in parts) for parts in sides)
+    with progress_bar("certify") as bar:
+
+        def plan(evidence: Evidence, channels: tuple[Channel, ...]) -> list[OneSide]:
+            costs = error_cost, 1 - error_cost
+            return [OneSide(evidence, channels, cost, bar.update) for cost in costs]
+
+        wholes = (plan(each, each.channels) for each in _candidates(evidence))
+        whole = max(wholes, key=lambda sides: sum(side.promise for side in sides))
+        used = whole[0].evidence
+        plans = [plan(used, part) for part in _parts(used.channels)] or [whole]
+        sides = list(zip(*plans, strict=True))
+        error, accuracy = (_least_bound(parts, failure / 2) for parts in sides)
     lower, upper = sorted([min(error, 1.0), 1 - min(accuracy, 1.0)])
 
     estimate = unbiased_error(used)
     if estimate is None:
-        least_error, least_accuracy = (min(side.mean_charge() for side in parts) for parts in sides)
+        least_error, least_accuracy = (min(side.mean_charge for side in parts) for parts in sides)
         estimate = (least_error + 1 - least_accuracy) / 2
     estimate = float(np.clip(estimate, lower, upper))
     return Certificate(estimate, lower, upper, confidence, used.n_items, error + accuracy <= 1)
+
+
+def _least_bound(parts: tuple[OneSide, ...], failure: float) -> float:
+    """The true matrix lies in one part, so covering every part needs no union bound."""
+    least = np.inf
+    # With the likeliest part first, the others need only show that they are no lower.
+    for side in sorted(parts, key=lambda side: side.mean_charge):
+        least = side.bound(failure, least)
+    return least
 
 
 def _with_room(transition: Transition, failure: float) -> Transition:
@@ -193,10 +203,10 @@ def _candidates(evidence: Evidence) -> list[Evidence]:
 
 
 def _parts(channels: tuple[Channel, ...]) -> list[tuple[Channel, ...]]:
-    """Cut a set of 2 x 2 matrices into small ones, each of which allows nearly exact charges."""
+    """Cut a lone set of 2 x 2 matrices into small ones, which allow nearly exact charges."""
     doubtful = [index for index, channel in enumerate(channels) if not channel.is_known]
     if len(doubtful) != 1 or channels[doubtful[0]].matrix.shape != (2, 2):
-        return [channels]
+        return []
     index, whole = doubtful[0], channels[doubtful[0]]
     low, high = (
         np.maximum(whole.lower[0], 1 - whole.upper[1]),

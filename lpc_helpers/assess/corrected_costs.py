@@ -4,11 +4,13 @@ A list of tables ``charge[predicted, observed]``, one for each source, is chosen
 and the sources' shares alone, before any label is seen.
 """
 
+from collections.abc import Callable
+from itertools import accumulate, pairwise
+
 import numpy as np
 
 from ..minimax.least_squares import least_distance
 from ..noise.channel import Channel
-from ..noise.sets import best_columns
 from ..noise.sources import left_inverses
 
 # Where no exact charge exists, the bound is made tightest for a classifier that is right this
@@ -26,7 +28,11 @@ def unbiased_charges(channels: tuple[Channel, ...], shares: np.ndarray) -> list[
 
 
 def lower_charges(
-    channels: tuple[Channel, ...], shares: np.ndarray, cost: np.ndarray, n_items: int
+    channels: tuple[Channel, ...],
+    shares: np.ndarray,
+    cost: np.ndarray,
+    n_items: int,
+    on_step: Callable[[], object],
 ) -> list[np.ndarray]:
     """Charges whose mean is at most ``cost[predicted, true]`` for every matrix within bounds.
 
@@ -38,33 +44,52 @@ def lower_charges(
         if inverses is not None:
             return [cost @ inverse for inverse in inverses]
 
-    ends = np.cumsum([len(channel.matrix) for channel in channels])[:-1]
-    centre = np.vstack([share * c.matrix for share, c in zip(shares, channels, strict=True)])
-    row_share = np.repeat(shares, [len(channel.matrix) for channel in channels])
+    sizes = [len(channel.matrix) for channel in channels]
+    spans = [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
+    row_share = shares.repeat(sizes)
+    centre, lower, upper = row_share * np.concatenate(
+        [[channel.matrix.T, channel.lower.T, channel.upper.T] for channel in channels], axis=2
+    )
+    widths = upper - lower
+    spares = [
+        (span, share - lower[:, span].sum(axis=1, keepdims=True))
+        for share, span in zip(shares, spans, strict=True)
+        if widths[:, span].any()
+    ]
 
     def worst_columns(charge: np.ndarray) -> np.ndarray:
-        """For each true class, the weighted columns under which this charge is highest."""
-        parts = zip(shares, channels, np.split(charge, ends), strict=True)
-        return np.hstack(
-            [share * _highest_columns(channel, part) for share, channel, part in parts]
-        )
+        """For each true class, the weighted columns under which this charge is highest.
+
+        Each source's spare probability is poured into its most highly charged labels first.
+        """
+        worst = lower.copy()
+        for span, spare in spares:
+            order = span.start + (-charge[span]).argsort()
+            width = widths[:, order]
+            worst[:, order] += np.minimum(
+                np.maximum(spare - width.cumsum(axis=1) + width, 0), width
+            )
+        return worst
 
     ideal, table = np.sqrt(n_items) / 3, []
-    for limits, belief in zip(cost, reference_posterior(len(cost)), strict=True):
-        root = np.sqrt(centre @ belief + 1e-3 * row_share)
-        rows, room = centre.T, limits
+    roots = np.sqrt(reference_posterior(len(cost)) @ centre + 1e-3 * row_share)
+    for limits, root in zip(cost, roots, strict=True):
+        rows, room = centre, limits
         for _ in range(MAX_ROUNDS):
-            charge = ideal + least_distance(rows / root, room - ideal * rows.sum(axis=1)) / root
+            # In units of the ideal the step is about 1 long, and so is found at the first attempt.
+            step = least_distance(rows / root, room / ideal - rows.sum(axis=1))
+            charge = ideal * (1 + step / root)
             worst = worst_columns(charge)
-            excess = float((worst @ charge - limits).max())
-            if excess <= VIOLATION_TOLERANCE:
+            excess = worst @ charge - limits
+            if excess.max() <= VIOLATION_TOLERANCE:
                 break
-            binding, violated = rows @ charge > room - 1e-9, worst @ charge > limits
-            rows = np.vstack([rows[binding], worst[violated]])
-            room = np.append(room[binding], limits[violated])
+            binding, violated = rows @ charge > room - 1e-9, excess > 0
+            rows = np.concatenate([rows[binding], worst[violated]])
+            room = np.concatenate([room[binding], limits[violated]])
         # Whatever the optimiser's accuracy, this shift makes the charges valid.
-        table.append(charge - max(excess, 0))
-    return np.split(np.array(table), ends, axis=1)
+        table.append(charge - max(excess.max(), 0))
+        on_step()
+    return [np.array(table)[:, span] for span in spans]
 
 
 def reference_posterior(n_classes: int) -> np.ndarray:
@@ -72,11 +97,3 @@ def reference_posterior(n_classes: int) -> np.ndarray:
     table = np.full((n_classes, n_classes), (1 - REFERENCE_ACCURACY) / (n_classes - 1))
     np.fill_diagonal(table, REFERENCE_ACCURACY)
     return table
-
-
-def _highest_columns(channel: Channel, charge: np.ndarray) -> np.ndarray:
-    if channel.is_known:
-        return channel.matrix.T
-    return best_columns(
-        np.tile(charge, (len(channel.classes), 1)), channel.lower.T, channel.upper.T
-    )

@@ -132,7 +132,7 @@ def clean_accuracy_scorer(transition: Any) -> Any:
 def unbiased_error(evidence: Evidence) -> float | None:
     """The mean unbiased charge, or None where the matrices are singular."""
     tables = unbiased_charges(evidence.channels, evidence.shares)
-    return None if tables is None else float(evidence.per_item(evidence.look_up(tables)).mean())
+    return None if tables is None else float(evidence.charges(tables).mean())
 
 
 def _clean_accuracy(

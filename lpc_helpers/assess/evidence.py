@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ..noise.channel import Channel
 from ..noise.labels import MISSING, as_column, brief, encode_labels, plain_labels, positions
@@ -21,12 +23,13 @@ ROUNDING = 5.01e-4
 
 @dataclass(frozen=True)
 class Evidence:
-    """The labelled rows. ``rule[i]`` is the prediction's distribution over the classes.
+    """The labelled rows. Row i predicts the class ``choices[i, j]`` with chance ``rule[i, j]``.
 
     ``is_hard`` says that the classifier can only ever give one-hot rules. Rows with the same
     ``item`` are answers about one example, and share its weight.
     """
 
+    choices: np.ndarray
     rule: np.ndarray
     is_hard: bool
     labels: NoisyLabels
@@ -36,29 +39,51 @@ class Evidence:
     def channels(self) -> tuple[Channel, ...]:
         return self.labels.channels
 
-    @property
+    @cached_property
     def n_items(self) -> int:
         return int(self.item.max()) + 1
 
-    @property
-    def row_weight(self) -> np.ndarray:
-        return 1 / np.bincount(self.item)[self.item]
-
-    @property
+    @cached_property
     def shares(self) -> np.ndarray:
         """Each source's share of the total weight."""
-        return np.bincount(self.labels.source, self.row_weight) / self.n_items
+        return np.bincount(self.labels.source, self._row_weight) / self.n_items
 
-    def per_item(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self.item, self.row_weight * values)
+    @cached_property
+    def by_source(self) -> sparse.csr_array:
+        """Each source's share of each item."""
+        source = self.labels.source[:, None]
+        return self._per_item(np.ones(source.shape), source, len(self.channels))
 
-    def look_up(self, tables: list[np.ndarray]) -> np.ndarray:
-        """Each row's entry in its source's ``table[predicted, observed]``, under its rule."""
-        return (self.rule * self.labels.look_up([table.T for table in tables], 0)).sum(axis=1)
+    def charges(self, tables: list[np.ndarray]) -> np.ndarray:
+        """Each item's mean entry in its sources' ``table[predicted, observed]``."""
+        return self._by_entry @ np.hstack(tables).ravel("F")
+
+    @cached_property
+    def _row_weight(self) -> np.ndarray:
+        return 1 / np.bincount(self.item)[self.item]
+
+    @cached_property
+    def _by_entry(self) -> sparse.csr_array:
+        starts = np.cumsum([0, *(len(channel.observed) for channel in self.channels)])
+        n_classes = len(self.labels.classes)
+        first = n_classes * (starts[self.labels.source] + self.labels.observed)
+        entries = np.add(first[:, None], self.choices, order="C")
+        return self._per_item(self.rule, entries, n_classes * starts[-1])
+
+    def _per_item(self, values: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_array:
+        """A line for each item: the mean of its rows, which hold these values in these columns."""
+        order = np.argsort(self.item, kind="stable")
+        shared = values.take(order, axis=0)
+        shared *= self._row_weight[order, None]
+        ends = values.shape[1] * np.append(0, np.bincount(self.item).cumsum())
+        parts = shared.ravel(), columns.take(order, axis=0).ravel(), ends
+        return sparse.csr_array(parts, shape=(self.n_items, width))
 
     def from_sources(self, kept: list[int]) -> "Evidence":
         """The rows of these sources only."""
         rows = np.isin(self.labels.source, kept)
+        if rows.all():
+            return self
         labels = replace(
             self.labels,
             channels=tuple(self.channels[index] for index in kept),
@@ -66,7 +91,8 @@ class Evidence:
             source=np.searchsorted(kept, self.labels.source[rows]),
             observed=self.labels.observed[rows],
         )
-        return Evidence(self.rule[rows], self.is_hard, labels, pd.factorize(self.item[rows])[0])
+        item = pd.factorize(self.item[rows])[0]
+        return Evidence(self.choices[rows], self.rule[rows], self.is_hard, labels, item)
 
 
 def read_evidence(
@@ -92,7 +118,7 @@ def read_evidence(
         is_hard = np.asarray(predicted).dtype.kind in "biu"
     else:
         named, guesses = _read_guesses(predicted)
-        rule, is_hard = np.eye(len(named))[guesses], True
+        rule, is_hard = np.ones((len(guesses), 1)), True
 
     parsed = prepare(parse_transition(transition, sources, codes != MISSING))
     noises = [noise.require_matrix() for noise in parsed.noises]
@@ -115,14 +141,16 @@ def read_evidence(
                 f"predicted has {brief(named[columns == MISSING])}, but the transition's true "
                 f"classes are {brief(labels.classes)}."
             )
-        rule = rule @ np.eye(len(labels.classes))[columns]
-    elif rule.shape[1] != len(labels.classes):
+    elif rule.shape[1] == len(labels.classes):
+        columns = np.arange(rule.shape[1])
+    else:
         raise ValueError(
             f"predicted has {rule.shape[1]} columns for the classes {brief(labels.classes)}. "
             "Name its columns by passing a DataFrame."
         )
     item = np.arange(len(codes)) if items is None else read_items(items, len(codes))
-    evidence = Evidence(rule, is_hard, labels, item)
+    choices = np.broadcast_to(columns, rule.shape) if is_table else columns[guesses, None]
+    evidence = Evidence(choices, rule, is_hard, labels, item)
     return evidence.from_sources(list(range(len(labels.channels))))
 
 
@@ -172,4 +200,5 @@ def read_probabilities(table: Any, name: str) -> tuple[np.ndarray, np.ndarray | 
     if np.abs(totals - 1).max() > ROUNDING * rule.shape[1]:
         row = int(np.abs(totals - 1).argmax())
         raise ValueError(f"Each row of {name} must sum to 1; row {row} sums to {totals[row, 0]:g}.")
-    return rule / totals, named
+    rule /= totals
+    return rule, named

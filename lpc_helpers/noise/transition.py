@@ -116,7 +116,7 @@ def check_probabilities(table: Any, name: str) -> np.ndarray:
         for axis in (table.index, table.columns):
             if axis.has_duplicates or axis.hasnans:
                 raise ValueError(f"{name} must name each label once, but has {axis.tolist()}.")
-    return matrix.clip(0, 1)
+    return matrix.clip(0, 1, out=matrix)
 
 
 def _check_rate(name: str, rate: float) -> None:
