@@ -74,20 +74,22 @@ def lower_charges(
     ideal, table = np.sqrt(n_items) / 3, []
     roots = np.sqrt(reference_posterior(len(cost)) @ centre + 1e-3 * row_share)
     for limits, root in zip(cost, roots, strict=True):
-        rows, room = centre, limits
+        rows, room, found = centre, limits, []
         for _ in range(MAX_ROUNDS):
             # In units of the ideal the step is about 1 long, and so is found at the first attempt.
             step = least_distance(rows / root, room / ideal - rows.sum(axis=1))
             charge = ideal * (1 + step / root)
             worst = worst_columns(charge)
             excess = worst @ charge - limits
+            # Whatever the optimiser's accuracy, this shift makes the charges valid.
+            found.append(charge - max(excess.max(), 0))
             if excess.max() <= VIOLATION_TOLERANCE:
                 break
             binding, violated = rows @ charge > room - 1e-9, excess > 0
             rows = np.concatenate([rows[binding], worst[violated]])
             room = np.concatenate([room[binding], limits[violated]])
-        # Whatever the optimiser's accuracy, this shift makes the charges valid.
-        table.append(charge - max(excess.max(), 0))
+        # On a wide set the rounds may not settle, and the last can be far worse than the first.
+        table.append(min(found[-1], found[0], key=lambda each: (each - ideal) ** 2 @ root**2))
         on_step()
     return [np.array(table)[:, span] for span in spans]
 
