@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
 
 from ...noise.labels import MISSING
 from .guesses import Guesses
@@ -21,75 +20,94 @@ TABLE_DEVIATION, BIAS_DEVIATION = 0.5, 1.0
 LEAST_CHANCE = 1e-3
 # The last class stands for all those that no guess names.
 UNNAMED_BIAS = -4.0
+# Rows are taken in batches of this many entries, which fit in the processor's cache.
+BATCH_ENTRIES = 50_000
 
 
 @dataclass(frozen=True)
 class Belief:
-    """Each guess has ``weights`` on its choice and log-probabilities, and one of ``tables``."""
+    """Each guess has one of ``tables[class, choice]``, and ``weights`` on its log-probabilities.
+
+    A gap is the last choice. Here and below, classes run down and rows across: sums over a few
+    classes are much faster that way.
+    """
 
     weights: np.ndarray
     tables: np.ndarray
     bias: np.ndarray
 
-    def chances(self, guesses: Guesses, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    def write_chances(self, guesses: Guesses, out: np.ndarray) -> None:
         """Each row's probability of each class, and last of a class that no guess names."""
-        return softmax(self.scores(guesses.choices[:, rows], _log_chances(guesses, rows)), axis=1)
+        batch = BATCH_ENTRIES // len(self.bias)
+        for start in range(0, len(out), batch):
+            rows = slice(start, start + batch)
+            odds = np.exp(self.scores(guesses.choices[:, rows], _log_chances(guesses, rows)))
+            np.divide(odds, odds.sum(axis=0), out=out[rows].T)
 
-    def scores(self, choices: np.ndarray, logs: list[np.ndarray | None]) -> np.ndarray:
-        scores = np.tile(self.bias, (choices.shape[1], 1))
-        for choice, log, weights, table in zip(
-            choices, logs, self.weights, self.tables, strict=True
-        ):
-            own = np.diag(np.append(np.full(len(table) - 1, weights[0]), 0))
-            scores += (table + own)[choice]  # a gap picks the last line
-            if log is not None:
-                scores[:, :-1] += weights[1] * log
+    def scores(self, choices: np.ndarray, logs: dict[int, np.ndarray]) -> np.ndarray:
+        """The log-odds of each class against the row's likeliest."""
+        scores = np.repeat(self.bias[:, None], choices.shape[1], axis=1)
+        for table, choice in zip(self.tables, choices, strict=True):
+            scores += table.take(choice, axis=1)
+        for j, log in logs.items():
+            scores[:-1] += self.weights[j] * log
+        scores -= scores.max(axis=0)
         return scores
 
 
 def fit_belief(guesses: Guesses, rows: np.ndarray, truth: np.ndarray) -> Belief:
     """The posterior mode, given the position in ``classes`` of each of these rows' verdicts."""
     n_guesses, size = len(guesses.names), len(guesses.classes) + 1
-    priors = np.array(
-        [
-            [CHOICE_WEIGHT if chances is None else CHOICE_BESIDE_CHANCES_WEIGHT, LOG_CHANCE_WEIGHT]
-            for chances in guesses.chances
-        ]
-    )
-    choices, logs = guesses.choices[:, rows], _log_chances(guesses, rows)
-    truth, each = np.minimum(truth, size - 1), np.arange(len(rows))
+    weights = [
+        [CHOICE_WEIGHT if chances is None else CHOICE_BESIDE_CHANCES_WEIGHT, LOG_CHANCE_WEIGHT]
+        for chances in guesses.chances
+    ]
+    biases = [(0, BIAS_DEVIATION)] * (size - 1) + [(UNNAMED_BIAS, BIAS_DEVIATION)]
+    entries = np.tile([0, TABLE_DEVIATION], (n_guesses * size**2, 1))
+    mean, deviation = np.concatenate([*weights, biases, entries]).T.copy()
+    own = np.diag(np.arange(size) < size - 1)
+
+    def parts(flat: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        weights, bias = flat[: 2 * n_guesses], flat[2 * n_guesses : 2 * n_guesses + size]
+        return weights.reshape(-1, 2), bias, flat[2 * n_guesses + size :].reshape(-1, size, size)
 
     def belief(standard: np.ndarray) -> Belief:
-        weights, bias, tables = np.split(standard, [2 * n_guesses, 2 * n_guesses + size])
-        return Belief(
-            priors[..., 0] + priors[..., 1] * weights.reshape(-1, 2),
-            TABLE_DEVIATION * tables.reshape(-1, size, size),
-            BIAS_DEVIATION * bias + UNNAMED_BIAS * (np.arange(size) == size - 1),
-        )
+        weights, bias, tables = parts(mean + deviation * standard)
+        return Belief(weights[:, 1], tables + weights[:, 0, None, None] * own, bias)
+
+    start = np.zeros(len(mean))
+    if not len(rows):
+        return belief(start)
+    choices, logs = guesses.choices[:, rows], _log_chances(guesses, rows)
+    verdicts = np.minimum(truth, size - 1), np.arange(len(rows))
+    cells = size * np.arange(size)[:, None] + choices[:, None] % size
 
     def loss(standard: np.ndarray) -> tuple[float, np.ndarray]:
-        fitted = log_softmax(belief(standard).scores(choices, logs), axis=1)
-        excess = np.exp(fitted)
-        excess[each, truth] -= 1
-        weights, tables = np.zeros((n_guesses, 2)), np.zeros((n_guesses, size, size))
-        for j, (choice, log) in enumerate(zip(choices, logs, strict=True)):
-            np.add.at(tables[j], choice, excess)
-            weights[j] = tables[j, :-1].trace(), 0 if log is None else (excess[:, :-1] * log).sum()
-        slopes = priors[..., 1] * weights, BIAS_DEVIATION * excess.sum(0), TABLE_DEVIATION * tables
-        gradient = np.concatenate([slope.ravel() for slope in slopes])
-        return standard @ standard / 2 - fitted[each, truth].sum(), standard + gradient
+        scores = belief(standard).scores(choices, logs)
+        excess = np.exp(scores)
+        totals = excess.sum(axis=0)
+        excess /= totals
+        excess[verdicts] -= 1
+        gradient = np.zeros(len(standard))
+        weights, bias, tables = parts(gradient)
+        bias[:] = excess.sum(axis=1)
+        for table, cell in zip(tables, cells, strict=True):
+            table.flat = np.bincount(cell.ravel(), excess.ravel(), size**2)
+        weights[:, 0] = tables[:, :-1].trace(axis1=1, axis2=2)
+        for j, log in logs.items():
+            weights[j, 1] = np.vdot(excess[:-1], log)
+        misfit = (np.log(totals) - scores[verdicts]).sum()
+        return standard @ standard / 2 + misfit, standard + deviation * gradient
 
-    start = np.zeros(2 * n_guesses + size + n_guesses * size**2)
     return belief(minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-11}).x)
 
 
-def _log_chances(guesses: Guesses, rows: np.ndarray | slice) -> list[np.ndarray | None]:
-    """Measured from a uniform guess, so that a gap says nothing."""
-    uniform = np.log(1 / len(guesses.classes))
-    return [
-        None
-        if chances is None
-        else (np.log(chances[rows] + LEAST_CHANCE, dtype=float) - uniform)
-        * (choice[rows] != MISSING)[:, None]
-        for chances, choice in zip(guesses.chances, guesses.choices, strict=True)
-    ]
+def _log_chances(guesses: Guesses, rows: np.ndarray | slice) -> dict[int, np.ndarray]:
+    """For each guess that has them. Measured from a uniform guess, so that a gap says nothing."""
+    logs = {}
+    for j, chances in enumerate(guesses.chances):
+        if chances is not None:
+            logs[j] = np.log((chances[rows].T + LEAST_CHANCE).astype(float, order="C"))
+            logs[j] -= np.log(1 / len(guesses.classes))
+            logs[j][:, guesses.choices[j, rows] == MISSING] = 0
+    return logs

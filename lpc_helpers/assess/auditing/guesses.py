@@ -16,7 +16,7 @@ MAX_CLASSES = 1_000
 MAX_ENTRIES = 100_000_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Guesses:
     """``choices[j, i]`` is the position in ``classes`` of guess j for row i, or ``MISSING``.
 
@@ -43,22 +43,29 @@ def read_guesses(guesses: Any) -> Guesses:
     if len(tables) < len(guesses.keys()):
         raise ValueError("Two guesses have the same name. Rename one.")
     index = _shared_index(tables)
-    read = [_read(f"guess {name!r}", table.reindex(index)) for name, table in tables.items()]
-    named = pd.unique(np.concatenate([labels.astype(object) for labels, _, _ in read]))
+    titles = [f"guess {name!r}" for name in tables]
+    aligned = [t if t.index.equals(index) else t.reindex(index) for t in tables.values()]
+    read = [_read_labels(title, table) for title, table in zip(titles, aligned, strict=True)]
+    named = pd.unique(np.concatenate([labels.astype(object) for labels, _ in read]))
     classes = np.sort(plain_labels(named, "guesses"))
     if len(classes) > (limit := min(MAX_CLASSES, MAX_ENTRIES // len(index))):
         raise ValueError(
             f"The guesses name {len(classes):,} classes, and the limit at {len(index):,} rows is "
             f"{limit:,}. Merge rare classes, and check that no guess is an id."
         )
-    choices, chances = [], []
-    for labels, codes, given in read:
-        columns = positions(labels, classes)
-        choices.append(np.append(columns, MISSING)[codes])
-        chances.append(None if given is None else np.zeros((len(index), len(classes)), np.float32))
-        if (spread := chances[-1]) is not None:
-            spread[:, columns] = given
-    return Guesses(index, list(tables), classes, np.array(choices), chances)
+    choices, chances = np.empty((len(tables), len(index)), int), []
+    for choice, title, table, (labels, codes) in zip(choices, titles, aligned, read, strict=True):
+        columns, spread = positions(labels, classes), None
+        if table.ndim == 2:
+            is_given = codes != MISSING
+            given = read_probabilities(table if is_given.all() else table[is_given], title)[0]
+            given = given.astype(np.float32)
+            codes[is_given] = given.argmax(axis=1)
+            spread = np.zeros((len(index), len(classes)), np.float32, order="F")
+            spread[np.ix_(is_given, columns)] = given
+        choice[:] = np.append(columns, MISSING)[codes]
+        chances.append(spread)
+    return Guesses(index, list(tables), classes, choices, chances)
 
 
 def _as_pandas(guesses: dict[Any, Any]) -> dict[Any, pd.Series | pd.DataFrame]:
@@ -67,10 +74,10 @@ def _as_pandas(guesses: dict[Any, Any]) -> dict[Any, pd.Series | pd.DataFrame]:
     tables, unnamed = {}, []
     for name, guess in guesses.items():
         if np.ndim(guess) == 2 and np.shape(guess)[1] > 1:
-            table = pd.DataFrame(guess)
+            table = pd.DataFrame(guess, copy=False)
             unnamed += [] if isinstance(guess, pd.DataFrame) else [name]
         elif isinstance(guess, pd.Series | pd.DataFrame):
-            table = pd.DataFrame(guess).iloc[:, 0]
+            table = guess if guess.ndim == 1 else guess.iloc[:, 0]
         else:
             table = pd.Series(as_column(guess, f"guess {name!r}")).infer_objects()
         is_array = not isinstance(guess, pd.Series | pd.DataFrame)
@@ -78,7 +85,9 @@ def _as_pandas(guesses: dict[Any, Any]) -> dict[Any, pd.Series | pd.DataFrame]:
         tables[name] = table.set_axis(indexes[0]) if follows else table
     for name in unnamed:
         others = (table for other, table in tables.items() if other not in unnamed)
-        named = {label for t in others for label in (t.columns if t.ndim == 2 else t.dropna())}
+        named = {
+            label for t in others for label in (t.columns if t.ndim == 2 else t.dropna().unique())
+        }
         if len(named) == tables[name].shape[1]:
             tables[name].columns = np.sort(plain_labels(np.array([*named], object), "guesses"))
         elif not named <= set(tables[name].columns):
@@ -109,9 +118,9 @@ def _shared_index(tables: dict[Any, pd.Series | pd.DataFrame]) -> pd.Index:
     return index
 
 
-def _read(title: str, guess: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    """The classes that a guess names, its choice among them, and any probabilities."""
-    is_given = guess.notna().to_numpy().reshape(len(guess), -1).any(axis=1)
+def _read_labels(title: str, guess: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The classes that a guess names, and its choice among them. A table's only marks its gaps."""
+    is_given = pd.notna(guess.to_numpy()).reshape(len(guess), -1).any(axis=1)
     if not is_given.any():
         raise ValueError(f"Every entry of {title} is missing. Leave it out.")
     if isinstance(guess, pd.Series):
@@ -120,8 +129,5 @@ def _read(title: str, guess: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray | 
                 f"The {title} looks like the probability of one class. Pass labels, or a "
                 "DataFrame with a column of probabilities for each class."
             )
-        return *encode_labels(guess, title), None
-    chances = np.zeros(guess.shape, np.float32)
-    chances[is_given] = read_probabilities(guess[is_given], title)[0]
-    codes = np.where(is_given, chances.argmax(axis=1), MISSING)
-    return plain_labels(guess.columns, title), codes, chances
+        return encode_labels(guess, title)
+    return plain_labels(guess.columns, title), np.where(is_given, 0, MISSING)

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import rel_entr
 
-from .belief import fit_belief
+from .belief import Belief, fit_belief
 from .draw import Draw
 from .forecast import likely_widths
 from .guesses import Guesses
@@ -18,6 +19,8 @@ from .wealth import candidates, rule_out
 
 # The belief is refitted after this many rows, and then whenever their number has doubled.
 FIRST_REFIT = 8
+# The beliefs of each audit's last look, by the verdicts behind them. The next look needs them too.
+_FITTED: WeakKeyDictionary[Guesses, dict[bytes, Belief]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,9 @@ def intervals(
     is_direct = new_rows and np.ptp(draw.weights) == 0
     make_steps = source_steps if is_direct else table_steps
     parts: list[list[Steps]] = [[] for _ in quantities]
-    for span, chances in _beliefs(guesses, draw):
+    chances = np.empty((len(guesses.classes) + 1, len(guesses.index))).T
+    for span, belief in _beliefs(guesses, draw):
+        belief.write_chances(guesses, chances)
         for own, quantity in zip(parts, quantities, strict=True):
             own.append(make_steps(quantity, draw, quantity.expected_scores(chances), span))
     # An aimed draw speaks for its table alone. The step from there to new rows takes half the risk.
@@ -115,13 +120,17 @@ def intervals(
     return found
 
 
-def _beliefs(guesses: Guesses, draw: Draw) -> Iterator[tuple[range, np.ndarray]]:
+def _beliefs(guesses: Guesses, draw: Draw) -> Iterator[tuple[range, Belief]]:
     """Stretches of the order, each with a belief that has seen only the verdicts before it."""
     length = draw.length
     refits = [FIRST_REFIT * 2**k for k in range(40) if FIRST_REFIT * 2**k < length]
+    earlier, fitted = _FITTED.get(guesses, {}), {}
     for start, end in pairwise([0, *refits, length]):
         rows = draw.order[:start][draw.truth[draw.order[:start]] >= 0]
-        yield range(start, end), fit_belief(guesses, rows, draw.truth[rows]).chances(guesses)
+        key = np.array([rows, draw.truth[rows]]).tobytes()
+        fitted[key] = earlier.get(key) or fit_belief(guesses, rows, draw.truth[rows])
+        yield range(start, end), fitted[key]
+    _FITTED[guesses] = fitted
 
 
 def _bet(
@@ -138,13 +147,16 @@ def _bet(
         estimate = np.mean(known)
     else:
         estimate = np.clip(numerator / denominator, *known)
-    grid, ends = candidates(quantity.least, draw.budget), []
-    for side, end in zip(SIDES, known, strict=True):
-        values = grid[(side * grid >= side * end) & (side * grid < side * estimate)][::side]
-        is_out = rule_out(steps, side, values, shares, failure)
-        if count := int(np.argmin([*is_out, False])):
-            end = values[count - 1]
-        ends.append(end)
+    grid, ends = candidates(quantity.least, draw.budget), list(known)
+    inwards = [
+        grid[(side * grid >= side * end) & (side * grid < side * estimate)][::side]
+        for side, end in zip(SIDES, known, strict=True)
+    ]
+    sides = np.repeat(SIDES, [len(values) for values in inwards])
+    is_out = rule_out(steps, sides, np.concatenate(inwards), shares, failure)
+    for place, (side, values) in enumerate(zip(SIDES, inwards, strict=True)):
+        if count := int(np.append(is_out[sides == side], False).argmin()):
+            ends[place] = values[count - 1]
     return float(estimate), ends[0], ends[1]
 
 

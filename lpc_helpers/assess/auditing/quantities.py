@@ -46,8 +46,9 @@ class Quantity:
 
     def expected_scores(self, chances: np.ndarray) -> np.ndarray:
         """Each row's mean score under a belief. A class that no guess names is its last."""
-        plus, each = np.minimum(self.plus, chances.shape[1] - 1), np.arange(len(chances))
-        return chances[each, plus] - (0 if self.minus is None else chances[each, self.minus])
+        flat, each = chances.ravel("F"), np.arange(len(chances))
+        expected = flat[np.minimum(self.plus, chances.shape[1] - 1) * len(each) + each]
+        return expected if self.minus is None else expected - flat[self.minus * len(each) + each]
 
     def terms(self, scores: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The numerator and denominator of each of these rows."""
@@ -55,16 +56,24 @@ class Quantity:
 
     def known_range(self, truth: np.ndarray) -> tuple[float, float]:
         """The least and the most that the quantity can be, whatever the unverified rows are."""
-        rows, ends = np.flatnonzero(self.rows), []
+        ends = []
         for side, limit in zip(SIDES, (self.least, 1), strict=True):
-            total = self.terms(self.pessimistic_scores(truth, rows, side), rows).sum(axis=0)
+            counts, terms = self._tally(truth, self.worst_scores(side)[:, None])
+            total = counts @ terms
             ends.append(total[0] / total[1] if total[1] else limit)
         return ends[0], ends[1]
 
     def count(self, truth: np.ndarray, unknown: int) -> int:
         """The rows that add to the denominator, if all unverified ones score ``unknown``."""
-        rows = np.flatnonzero(self.rows)
-        return int(np.count_nonzero(self.terms(self.scores(truth, rows, unknown), rows)[:, 1]))
+        counts, terms = self._tally(truth, unknown)
+        return int(counts @ (terms[:, 1] != 0))
+
+    def _tally(self, truth: np.ndarray, unknown: Any) -> tuple[np.ndarray, np.ndarray]:
+        """How many rows have each of some terms: the verified singly, and the others by kind."""
+        seen, is_unseen = np.flatnonzero(self.rows & (truth >= 0)), self.rows & (truth < 0)
+        unseen = [np.count_nonzero(is_unseen & (self.kind == k)) for k in range(len(self.slope))]
+        terms = self.terms(self.scores(truth, seen, 0), seen), self.slope * unknown + self.offset
+        return np.append(np.ones(len(seen)), unseen), np.concatenate(terms)
 
 
 def error(choice: np.ndarray) -> Quantity:

@@ -20,6 +20,8 @@ BOLDNESS = 1.25
 FIRST_VARIANCE = 0.4
 # An account stays idle while its horizon is more than this many times the rows planned or seen.
 FORESIGHT = 8
+# The terms of this many steps are worked out together, for the candidates that still stand.
+BLOCK = 8
 
 
 def accounts(budget: int, n_rows: int, *, is_sample: bool) -> dict[int, float]:
@@ -51,54 +53,83 @@ def covariances(lines: np.ndarray, scale: np.ndarray) -> np.ndarray:
     seen = np.arange(len(lines))
     deviation = (lines - before(lines) / np.maximum(seen, 1)[:, None]) / scale[:, None]
     squares = (seen / (seen + 1))[:, None, None] * deviation[:, :, None] * deviation[:, None, :]
-    first = FIRST_VARIANCE * np.diag([1.0, 0.0])
-    return np.cumsum([first, *squares], axis=0) / np.arange(1, len(lines) + 2)[:, None, None]
+    first = FIRST_VARIANCE * np.array([[[1.0, 0], [0, 0]]])
+    return (
+        np.concatenate([first, squares]).cumsum(axis=0)
+        / np.arange(1, len(lines) + 2)[:, None, None]
+    )
 
 
 def rule_out(
-    steps: Steps, side: int, values: np.ndarray, shares: dict[int, float], failure: float
+    steps: Steps, sides: np.ndarray, values: np.ndarray, shares: dict[int, float], failure: float
 ) -> np.ndarray:
-    """Which values the bets rule out: as too low if ``side`` is 1, and as too high if it is -1."""
-    lines, worst = (side * each[:, SIDES.index(side)] for each in (steps.lines, steps.worst))
-    spread = covariances(lines[:, 0], steps.scale)
-    means = before(lines[:, 0]) / np.maximum(np.arange(len(lines)), 1)[:, None]
+    """Which values the bets rule out: as too low where the side is 1, and too high where -1."""
     horizons, budget = np.array(list(shares)), max(shares, key=lambda horizon: shares[horizon])
+    # The accounts in play at each step. One that reaches its horizon passes its wealth on.
+    firsts = horizons[:-1].searchsorted(steps.position, "right")
+    lasts = horizons.searchsorted(FORESIGHT * np.maximum(budget, steps.position), "right")
+    rate, left = steps.rate[:, None], steps.left[:, None]
+    to_come = np.minimum(1 + np.maximum(horizons - steps.position[:, None] - 1, 0) * rate, left)
+    # Later steps vary less as the table runs out, so each is worth more than this one.
+    worth = to_come / (1 - (to_come - 1) / left)
+    boldness = (BOLDNESS / np.sqrt(2 * np.pi * worth))[:, :, None]
+
+    odds = _Odds(steps)
     # Wealth is counted as a fraction of the goal.
     wealth = np.outer(list(shares.values()), np.full(len(values), failure))
-    standing, at = np.arange(len(values)), np.stack([np.ones(len(values)), -values])
-    for t, position in enumerate(steps.position):
+    standing, first = np.arange(len(values)), 0
+    for start in range(0, len(steps.position), BLOCK):
         if not len(standing):
             break
-        while len(horizons) > 1 and horizons[0] <= position:
-            wealth[1] += wealth[0]
-            horizons, wealth = horizons[1:], wealth[1:]
-        active = horizons[: np.searchsorted(horizons, FORESIGHT * max(budget, position), "right")]
-        to_come = np.minimum(
-            1 + np.maximum(active - position - 1, 0) * steps.rate[t], steps.left[t]
-        )
-        # Later steps vary less as the table runs out, so each is worth more than this one.
-        worth = to_come / (1 - (to_come - 1) / steps.left[t])
-        variance = steps.scale[t] ** 2 * (at * (spread[t] @ at)).sum(axis=0)
-        losses = np.maximum(-(worst[t] @ at).min(axis=1), 1e-12)
+        terms = odds.at(slice(start, start + BLOCK), sides[standing], values[standing])
+        peak = np.zeros(len(standing))
+        for t, (deviation, cap, gain, knee, change) in enumerate(zip(*terms, strict=True), start):
+            while first < firsts[t]:
+                wealth[first + 1] += wealth[first]
+                first += 1
+            own = wealth[first : lasts[t]]
+            stake = np.minimum(_hedge(own) * boldness[t, first : lasts[t]] / deviation, cap)
+            own *= 1 + stake * gain + np.maximum(stake - knee, 0) * change
+            np.maximum(peak, wealth[first:].sum(axis=0), out=peak)
+        wealth, standing = wealth.compress(peak < 1, axis=1), standing[peak < 1]
+    is_out = np.ones(len(values), bool)
+    is_out[standing] = False
+    return is_out
+
+
+class _Odds:
+    """What each step offers to a bet against a candidate, whatever the wealth.
+
+    The lines of the two sides stand next to each other, so that one product serves both.
+    """
+
+    def __init__(self, steps: Steps) -> None:
+        count, leaning = len(steps.position), steps.lines[:, :, 0]
+        self.lines = np.concatenate(steps.lines.swapaxes(0, 1), axis=-1)
+        self.worst = np.concatenate(steps.worst.swapaxes(0, 1), axis=-1)
+        self.means = before(self.lines[:, 0]) / np.maximum(np.arange(count), 1)[:, None]
+        spreads = [covariances(own, steps.scale)[:-1] for own in leaning.swapaxes(0, 1)]
+        self.spreads = np.hstack(spreads).reshape(count, 8) * steps.scale[:, None] ** 2
+
+    def at(self, span: slice, sides: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, ...]:
+        """By step and candidate: the deviation, the ``cap`` on a stake, and what a stake earns.
+
+        It earns the ``gain`` of the belief's bet. Above the ``knee`` that could lose too much, so
+        some moves to the plain bet, and at the cap all has. That is a ``change`` in the slope.
+        """
+        at = np.equal.outer(SIDES, sides)[:, None] * np.array([sides, -sides * values])
+        squares, at = (at[:, :, None] * at[:, None]).reshape(8, -1), at.reshape(4, -1)
+        gains = self.lines[span] @ at
+        losses = np.maximum(-(self.worst[span] @ at).min(axis=2), 1e-12)
+        least = losses.min(axis=1)
         # Rare losses may not have been seen yet. If the candidate is true, they offset the gains.
-        variance += np.maximum(means[t] @ at, 0) * losses.min(axis=0)
-        own = wealth[: len(active)]
-        wanted = _hedge(own) / np.sqrt(np.outer(worth, variance))
-        own *= _growth(wanted, lines[t] @ at, losses)
-        if (is_out := wealth.sum(axis=0) >= 1).any():
-            wealth, standing, at = wealth[:, ~is_out], standing[~is_out], at[:, ~is_out]
-    return ~np.isin(np.arange(len(values)), standing)
+        variance = self.spreads[span] @ squares + np.maximum(self.means[span] @ at, 0) * least
+        cap, knee = MOST_LOST / least, MOST_LOST / losses[:, 0]
+        change = (gains[:, 1] - gains[:, 0]) * cap / np.where(cap > knee, cap - knee, np.inf)
+        return np.sqrt(variance), cap, gains[:, 0], knee, change
 
 
 def _hedge(wealth: np.ndarray) -> np.ndarray:
-    """The stake, in deviations of the sum to come, that ends on the goal or on nothing."""
-    wealth = np.maximum(wealth, 1e-300)
-    return BOLDNESS * np.exp(-(ndtri(wealth) ** 2) / 2) / (np.sqrt(2 * np.pi) * wealth)
-
-
-def _growth(wanted: np.ndarray, gains: np.ndarray, losses: np.ndarray) -> np.ndarray:
-    """Stake on the belief's bet, and move to the plain one what that could not afford to lose."""
-    stake = np.minimum(wanted, MOST_LOST / losses.min(axis=0))
-    saving = losses[0] - losses[1]
-    moved = np.maximum(stake * losses[0] - MOST_LOST, 0) / np.where(saving > 0, saving, np.inf)
-    return 1 + stake * gains[0] + np.minimum(moved, stake) * (gains[1] - gains[0])
+    """The stake that ends on the goal or on nothing, in deviations to come, times sqrt(2 pi)."""
+    wealth = np.minimum(np.maximum(wealth, 1e-300), 1)
+    return np.exp(-0.5 * ndtri(wealth) ** 2) / wealth
