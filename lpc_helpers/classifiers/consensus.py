@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from ..minimax.progress import progress_bar
 from ..noise.labels import MISSING, brief
 from ..noise.parsing import GUESSED
 from .crowd.answers import Answers, read_answers
-from .crowd.models import source_matrices
+from .crowd.models import SUBTYPES, source_matrices
 from .crowd.sources import judge_sources
 from .crowd.verified import taught_posterior
 
-# Entries of all the sources' matrices together: 1.6 GB.
+# Entries of all the sources' matrices together, or of the beliefs about all items: 1.6 GB.
 MAX_ENTRIES = 2e8
 
 
@@ -30,6 +31,9 @@ class Consensus(BaseEstimator):
     ----------
     random_state : int, Generator or None
         Seeds the search for subtypes.
+    n_jobs : int or None
+        Threads for the five fits behind the average, as in joblib. The result is the same for any
+        number. More than one pays from about 100,000 answers, and takes more memory.
 
     Attributes
     ----------
@@ -66,8 +70,11 @@ class Consensus(BaseEstimator):
     'Cy'
     """
 
-    def __init__(self, *, random_state: Any = None) -> None:
+    n_jobs: int | None = None  # for pickles that lack it
+
+    def __init__(self, *, random_state: Any = None, n_jobs: int | None = None) -> None:
         self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def fit(
         self, y: Any, *, items: Any = None, sources: Any = None, verified: Any = None
@@ -93,7 +100,9 @@ class Consensus(BaseEstimator):
         is_verified = crowd.verified != MISSING
         is_tested = ((voters > 1) | is_verified)[crowd.item]
         _warn_of_gaps(crowd, (voters == 0) & ~is_verified, is_tested)
-        posterior = taught_posterior(crowd, np.random.default_rng(self.random_state))
+        rng = np.random.default_rng(self.random_state)
+        with progress_bar("Consensus") as bar:
+            posterior = taught_posterior(crowd, rng, self.n_jobs, bar.update)
 
         self.classes_ = crowd.classes
         self.posterior_ = pd.DataFrame(posterior, crowd.items, crowd.classes)
@@ -116,6 +125,11 @@ def _check_classes(crowd: Answers) -> None:
         raise ValueError(
             f"There are {n_classes} distinct labels, {brief(crowd.classes)}: too many to give each "
             f"of {n_sources} sources a matrix. Check that y holds classes, or merge the rare ones."
+        )
+    if len(crowd.items) * n_classes * SUBTYPES > MAX_ENTRIES:
+        raise ValueError(
+            f"There are {n_classes} distinct labels, {brief(crowd.classes)}: too many to weigh for "
+            f"each of {len(crowd.items):,} items. Merge the rare ones, or fit the items in parts."
         )
 
 

@@ -13,6 +13,7 @@ from lpc_helpers import Consensus, certify
 from lpc_helpers.classifiers.crowd import models
 from lpc_helpers.classifiers.crowd.answers import read_answers
 from lpc_helpers.classifiers.crowd.sources import source_table
+from lpc_helpers.minimax import progress
 
 SMALL = pd.DataFrame(
     {
@@ -75,8 +76,10 @@ def test_with_every_item_verified_the_errors_are_counted():
 
 
 @pytest.mark.parametrize(("own_matrices", "n_subtypes"), [(False, 1), (True, 1), (True, 2)])
-def test_em_matches_a_dense_formulation(own_matrices, n_subtypes, monkeypatch):
+@pytest.mark.parametrize("batch_entries", [1, 20, 1000])
+def test_em_matches_a_dense_formulation(own_matrices, n_subtypes, batch_entries, monkeypatch):
     monkeypatch.setattr(models, "MAX_ROUNDS", 4)
+    monkeypatch.setattr(models, "BATCH_ENTRIES", batch_entries)
     rng = np.random.default_rng(0)
     wide, truth = simulate([0.8, 0.5, 0.3, 0.6], n=30)
     wide = wide.mask(rng.random(wide.shape) < 0.2)
@@ -153,6 +156,26 @@ def test_clones_and_pickles_agree_and_certify_refuses_the_matrices():
         assert other.posterior_.equals(model.posterior_)
         with pytest.raises(ValueError, match="estimated"):
             certify(model.labels_, SMALL["bob"], other.transition_["bob"])
+
+
+def test_the_number_of_jobs_changes_nothing():
+    wide, truth = simulate([0.8, 0.5, 0.3, 0.6])
+    shared = Consensus(random_state=0, n_jobs=3).fit(wide, verified=truth[:40])
+    assert shared.posterior_.equals(fit(wide, verified=truth[:40]).posterior_)
+
+
+def test_a_pickle_from_before_n_jobs_can_be_cloned():
+    model = Consensus()
+    del model.n_jobs
+    assert clone(pickle.loads(pickle.dumps(model))).n_jobs is None
+
+
+def test_a_long_fit_shows_its_progress(monkeypatch, capsys):
+    fit(SMALL)
+    assert not capsys.readouterr().err
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    fit(SMALL)
+    assert "Consensus" in capsys.readouterr().err
 
 
 def test_only_sources_with_enough_evidence_are_called_guessers():
@@ -269,6 +292,7 @@ IDS = {"items": [1, 1, 2], "sources": [*"aba"]}
         ([1, 1, 1], IDS, "only one class"),
         ([0.5, 1, 1], IDS, "continuous"),
         (range(15000), {"items": range(15000), "sources": [0] * 15000}, "too many"),
+        (np.arange(10**5) % 700, {"items": range(10**5), "sources": [0] * 10**5}, "100,000 items"),
         (SMALL.set_axis([*"wwxy"]), {}, "one row for each item"),
         (SMALL.set_axis([*"aab"], axis=1), {}, "one column for each source"),
         (pd.DataFrame({"id": range(30), "a": [0, 1] * 15}), {}, r"\['id'\] look like ids"),

@@ -50,7 +50,8 @@ class Answers:
         """A row for each item, and a column for each of the ``pairs``."""
         source, _, pair = self.pairs
         shape = len(self.items), len(source)
-        return sparse.csr_array((self.weight, (self.item, pair)), shape=shape)
+        cells = self.item.astype(np.int32), pair.astype(np.int32)
+        return sparse.csr_array((self.weight, cells), shape=shape)
 
 
 def read_answers(y: Any, items: Any = None, sources: Any = None, verified: Any = None) -> Answers:

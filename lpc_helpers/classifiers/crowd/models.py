@@ -4,9 +4,13 @@ A source's matrix is drawn towards a simple one, which has the source's accuracy
 and spreads the errors evenly. That accuracy is drawn towards the whole crowd's.
 """
 
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
+
 import numpy as np
+from joblib import Parallel, delayed
 from scipy import sparse
-from scipy.special import softmax
 
 from ...noise.labels import MISSING
 from .answers import Answers
@@ -17,21 +21,27 @@ SUBTYPES = 3
 STARTS = 3
 MAX_ROUNDS = 100
 TOLERANCE = 1e-3
+# Items are taken in batches of this many entries, which fit in the processor's cache.
+BATCH_ENTRIES = 100_000
 
 
-def average_posterior(crowd: Answers, rng: np.random.Generator) -> np.ndarray:
+def average_posterior(
+    crowd: Answers, rng: np.random.Generator, n_jobs: int | None, on_round: Callable[[], object]
+) -> np.ndarray:
     """P(class | answers) for each item, as the mean of three models, weighted by any verdicts.
 
     They give a source one accuracy, one matrix (Dawid and Skene, 1979), or one matrix for each
     subtype of a class, which lets sources err on the same items (Li, Rubinstein and Cohn, 2019).
     """
     shares = vote_shares(crowd)[:, :, None]
-    by_accuracy = fit_model(crowd, shares, own_matrices=False)
-    by_class = fit_model(crowd, shares)
+    fit = delayed(partial(fit_model, crowd, on_round=on_round))
     # Subtypes start as a random split of each class, and where they end depends on that split.
-    splits = (rng.dirichlet(np.ones(SUBTYPES), shares.shape[:2]) for _ in range(STARTS))
-    by_subtype = sum(fit_model(crowd, shares * split) for split in splits) / STARTS
-    fits = np.array([by_accuracy, by_class, by_subtype])
+    starts = (shares * rng.dirichlet(np.ones(SUBTYPES), shares.shape[:2]) for _ in range(STARTS))
+    # The longest fits go first. Threads suffice, since numpy and scipy let go of the interpreter.
+    tasks = chain(map(fit, starts), [fit(shares), fit(shares, own_matrices=False)])
+    parallel = Parallel(n_jobs, require="sharedmem", pre_dispatch="n_jobs", batch_size=1)
+    *by_subtype, by_class, by_accuracy = parallel(tasks)
+    fits = np.array([by_accuracy, by_class, sum(by_subtype) / STARTS])
     known = np.flatnonzero(crowd.verified != MISSING)
     if len(np.unique(crowd.verified[known])) < 2:
         known = known[:0]  # verdicts of one class would only reward the model that favours it
@@ -57,14 +67,20 @@ def _model_weights(p_verdict: np.ndarray) -> np.ndarray:
 
 def vote_shares(crowd: Answers) -> np.ndarray:
     """Each item's votes as shares, or its verified class. An item with neither has only zeros."""
-    identity = np.eye(len(crowd.classes))
-    _, label, _ = crowd.pairs
-    tally = write_in(crowd, crowd.votes @ identity[label])
+    shape = len(crowd.items), len(crowd.classes)
+    tally = sparse.coo_array((crowd.weight, (crowd.item, crowd.label)), shape).toarray()
+    tally = write_in(crowd, tally)
     totals = tally.sum(axis=1, keepdims=True)
     return tally / np.where(totals > 0, totals, 1)
 
 
-def fit_model(crowd: Answers, belief: np.ndarray, *, own_matrices: bool = True) -> np.ndarray:
+def fit_model(
+    crowd: Answers,
+    belief: np.ndarray,
+    *,
+    own_matrices: bool = True,
+    on_round: Callable[[], object] = lambda: None,
+) -> np.ndarray:
     """Run EM from ``belief[item, class, subtype]``, and return P(class | answers) by item.
 
     Verdicts shape the fit, but are not written into the result, so that they can judge it.
@@ -72,34 +88,67 @@ def fit_model(crowd: Answers, belief: np.ndarray, *, own_matrices: bool = True) 
     n_items, n_classes, n_subtypes = belief.shape
     source, label, _ = crowd.pairs
     by_source = sparse.csr_array((np.ones(len(source)), (source, np.arange(len(source)))))
-    is_right = label[:, None] == np.arange(n_classes)
-    known = np.flatnonzero(crowd.verified != MISSING)
-    ruled_out = np.where(crowd.verified[known, None] == np.arange(n_classes), 0, -np.inf)
+    column_class = np.arange(n_classes).repeat(n_subtypes)
+    is_right = label[:, None] == column_class
+    right_cells = np.flatnonzero(is_right)
+    batches = list(_batches(crowd, column_class))
     # The votes' shares stay in the class prior. Left free, it can drift until a class is empty.
     anchor = belief.sum(axis=(0, 2))
     strength = PRIOR_ANSWERS * n_classes
 
-    belief = belief.reshape(n_items, -1)
+    belief, by_pair = belief.reshape(n_items, -1).copy(), crowd.votes.T
+    n_votes, mass = by_source @ by_pair.sum(axis=1), belief.sum(axis=0)
     for _ in range(MAX_ROUNDS):
-        counts = crowd.votes.T @ belief
-        totals = by_source @ counts
-        right = by_source @ counts.reshape(-1, n_classes, n_subtypes)[is_right].sum(axis=1)
-        accuracy = _shrunk_accuracy(right, totals.sum(axis=1))
-        likelihood = _simple_entries(accuracy[source, None], is_right).repeat(n_subtypes, axis=1)
+        counts = by_pair @ belief
+        right = np.bincount(source.repeat(n_subtypes), counts.take(right_cells))
+        accuracy = _shrunk_accuracy(right, n_votes)
+        likelihood = _simple_entries(accuracy[source, None], is_right, n_classes)
         if own_matrices:
-            likelihood = (counts + strength * likelihood) / (totals[source] + strength)
+            likelihood *= strength
+            likelihood += counts
+            likelihood /= (by_source @ counts + strength).take(source, axis=0)
 
-        sizes = belief.sum(axis=0).reshape(n_classes, n_subtypes) + 1 / n_subtypes
+        sizes = mass.reshape(n_classes, n_subtypes) + 1 / n_subtypes
         prior = sizes * (1 + anchor / sizes.sum(axis=1))[:, None]
+        logs = np.log(likelihood, out=likelihood), np.log(prior.reshape(-1, 1))
 
-        scores = crowd.votes @ np.log(likelihood) + np.log(prior.ravel())
-        unaided = scores[known]
-        scores[known] += ruled_out.repeat(n_subtypes, axis=1)
-        before, belief = belief, softmax(scores, axis=1)
-        if np.abs(belief - before).max() < TOLERANCE:
+        mass, has_moved = np.zeros(len(mass)), False
+        for rows, votes, known, ruled_out in batches:
+            scores = _scores(votes, *logs)
+            scores[:, known] += ruled_out
+            updated = _softmax(scores)
+            mass += updated.sum(axis=1)
+            has_moved = has_moved or np.abs(updated.T - belief[rows]).max() >= TOLERANCE
+            belief[rows] = updated.T
+        on_round()
+        if not has_moved:
             break
-    belief[known] = softmax(unaided, axis=1)
+    known = np.flatnonzero(crowd.verified != MISSING)
+    belief[known] = _softmax(_scores(crowd.votes[known], *logs)).T
     return belief.reshape(n_items, n_classes, n_subtypes).sum(axis=2)
+
+
+def _batches(crowd: Answers, column_class: np.ndarray) -> Iterator[tuple]:
+    """A slice of the items, its votes, its verified items, and -inf where those cannot be."""
+    size = 1 + BATCH_ENTRIES // len(column_class)
+    for start in range(0, len(crowd.items), size):
+        rows = slice(start, start + size)
+        known = np.flatnonzero(crowd.verified[rows] != MISSING)
+        is_allowed = column_class[:, None] == crowd.verified[rows][known]
+        yield rows, crowd.votes[rows], known, np.where(is_allowed, 0, -np.inf)
+
+
+def _scores(votes: sparse.csr_array, log_entries: np.ndarray, log_prior: np.ndarray) -> np.ndarray:
+    """A column for each item, since numpy is slow to sum along many short rows."""
+    return np.add((votes @ log_entries).T, log_prior, order="C")
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    """Of each column, in place."""
+    scores -= scores.max(axis=0)
+    np.exp(scores, out=scores)
+    scores *= 1 / scores.sum(axis=0)
+    return scores
 
 
 def source_matrices(crowd: Answers, posterior: np.ndarray) -> np.ndarray:
@@ -109,9 +158,11 @@ def source_matrices(crowd: Answers, posterior: np.ndarray) -> np.ndarray:
     counts = np.zeros((len(crowd.sources), n_classes, n_classes))
     counts[source, label] = crowd.votes.T @ posterior
     accuracy = _shrunk_accuracy(counts.trace(axis1=1, axis2=2), counts.sum(axis=(1, 2)))
-    simple = _simple_entries(accuracy[:, None, None], np.eye(n_classes, dtype=bool))
-    counts += PRIOR_ANSWERS * n_classes * simple
-    return counts / counts.sum(axis=1, keepdims=True)
+    simple = _simple_entries(accuracy[:, None, None], np.eye(n_classes, dtype=bool), n_classes)
+    simple *= PRIOR_ANSWERS * n_classes
+    counts += simple
+    counts /= counts.sum(axis=1, keepdims=True)
+    return counts
 
 
 def _shrunk_accuracy(right: np.ndarray, votes: np.ndarray) -> np.ndarray:
@@ -119,5 +170,5 @@ def _shrunk_accuracy(right: np.ndarray, votes: np.ndarray) -> np.ndarray:
     return (right + PRIOR_ANSWERS * overall) / (votes + PRIOR_ANSWERS)
 
 
-def _simple_entries(accuracy: np.ndarray, is_right: np.ndarray) -> np.ndarray:
-    return np.where(is_right, accuracy, (1 - accuracy) / (is_right.shape[1] - 1))
+def _simple_entries(accuracy: np.ndarray, is_right: np.ndarray, n_classes: int) -> np.ndarray:
+    return np.where(is_right, accuracy, (1 - accuracy) / (n_classes - 1))

@@ -1,8 +1,10 @@
 """Let verified items teach the models, unless they were picked for being wrong."""
 
 import warnings
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.stats import binom, mannwhitneyu
@@ -16,21 +18,24 @@ OVERTURNED_LEVEL = 0.01
 DISPUTED_LEVEL = 0.1
 
 
-def taught_posterior(crowd: Answers, rng: np.random.Generator) -> np.ndarray:
+def taught_posterior(
+    crowd: Answers, rng: np.random.Generator, n_jobs: int | None, on_round: Callable[[], object]
+) -> np.ndarray:
     """``average_posterior``, or for a set of corrections, the untaught one with those written in.
 
     Picking items by their answers, such as the most disputed, leaves the likelihood as it is.
     Keeping only those whose verdict overturned the consensus makes good sources look bad.
     """
+    average = partial(average_posterior, n_jobs=n_jobs, on_round=on_round)
     known = crowd.verified != MISSING
     if known.all() or not known.any():
-        return average_posterior(crowd, rng)
+        return average(crowd, rng)
     blind = replace(crowd, verified=np.full(len(known), MISSING))
-    untaught = average_posterior(blind, deepcopy(rng))
+    untaught = average(blind, deepcopy(rng))
     rounded = untaught.round(9)
     confirmed = (rounded.argmax(axis=1) == crowd.verified).sum()
     if binom.cdf(confirmed, known.sum(), 1 / len(crowd.classes)) > OVERTURNED_LEVEL:
-        return average_posterior(crowd, rng)
+        return average(crowd, rng)
 
     # A crowd that is mostly wrong is overturned too, but as often on the items that it is sure of.
     sureness = rounded.max(axis=1)
@@ -46,4 +51,4 @@ def taught_posterior(crowd: Answers, rng: np.random.Generator) -> np.ndarray:
         f"{reading} If you left out checked items whose label was right, add them.",
         stacklevel=3,
     )
-    return write_in(crowd, untaught) if are_corrections else average_posterior(crowd, rng)
+    return write_in(crowd, untaught) if are_corrections else average(crowd, rng)
