@@ -1,7 +1,8 @@
 """True error from a few verified rows, with intervals that assume nothing about the noise."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import combinations, product, starmap
 from typing import Any, Self
 
 import numpy as np
@@ -279,24 +280,29 @@ class Audit:
         """
         names, choice = self._guesses.names, self._guesses.choice
         labels = self.classes.tolist() if labels is None else list(labels)
-        wanted: list[tuple[str, Any, Any, Any, Quantity]] = [
-            *(("error", a, None, None, quantities.error(choice(a))) for a in names),
+        for label in labels:
+            self._code(label)
+        wanted = [
+            *(("error", a, None, None) for a in names),
+            *(("difference", a, b, None) for a, b in combinations(names, 2)),
+            *(("share", None, None, label) for label in labels),
             *(
-                ("difference", a, b, None, quantities.difference(choice(a), choice(b)))
-                for place, a in enumerate(names)
-                for b in names[place + 1 :]
-            ),
-            *(("share", None, None, label, self._share(label)) for label in labels),
-            *(
-                (kind, a, None, label, self._for_class(kind, a, label))
-                for a in names
-                for label in labels
-                for kind in quantities.FOR_CLASS
+                (kind, a, None, label)
+                for a, label, kind in product(names, labels, quantities.FOR_CLASS)
             ),
         ]
-        found = self._measure([each[-1] for each in wanted], new_rows)
+
+        def quantity(kind: str, a: Any, b: Any, label: Any) -> Quantity:
+            if kind == "error":
+                return quantities.error(choice(a))
+            if kind == "difference":
+                return quantities.difference(choice(a), choice(b))
+            return self._share(label) if kind == "share" else self._for_class(kind, a, label)
+
+        # Each holds a few bytes for every row, so they are made only as they are needed.
+        found = self._measure(starmap(quantity, wanted), new_rows)
         keys = ["quantity", "guess", "versus", "label"]
-        table = pd.DataFrame([each[:-1] for each in wanted], columns=keys, dtype=object)
+        table = pd.DataFrame(wanted, columns=keys, dtype=object)
         ends = ("estimate", "lower", "upper")
         return table.assign(**{end: [getattr(each, end) for each in found] for end in ends})
 
@@ -326,7 +332,7 @@ class Audit:
             f"{len(self.verdicts):,} verdicts of {self.budget:,}, {len(self.skipped):,} skipped>"
         )
 
-    def _measure(self, wanted: list[Quantity], new_rows: bool) -> list[Interval]:
+    def _measure(self, wanted: Iterable[Quantity], new_rows: bool) -> list[Interval]:
         shares = accounts(self.budget, len(self._draw.order), is_sample=self._is_sample)
         return intervals(
             wanted, self._guesses, self._draw, shares, self.confidence, new_rows=new_rows

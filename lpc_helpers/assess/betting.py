@@ -42,8 +42,8 @@ def betting_lower_bound(
     # Two moments settle most cells, which saves a pass over the rows for each stake.
     assured = _least_log_wealth(values, slopes, ends, stakes, worst_loss)
     is_open = (weights * np.exp(np.minimum(assured, 700))).sum(axis=1) * failure <= 1 + 1e-6
-    cells = np.flatnonzero(is_open & (starts < ceiling))
-    if not len(cells):
+    cells = np.flatnonzero(is_open & (starts < ceiling)).tolist()
+    if not cells:
         return ceiling
     distinct, counts = np.unique(values + 1j * slopes, return_counts=True)
 

@@ -9,6 +9,7 @@ from scipy.stats import binomtest
 from sklearn.metrics import precision_recall_fscore_support
 
 from lpc_helpers import Audit
+from lpc_helpers.assess.auditing import belief, intervals
 
 CLASSES = np.array(["cat", "dog", "owl"])
 SAVED = Path(__file__).parent / "files" / "audit_format_1.parquet"
@@ -80,6 +81,22 @@ def test_order_batches_and_looks_change_nothing():
         audit.record(truth[batch].to_dict()).error("crowd")
     assert audit.next().empty
     pd.testing.assert_frame_equal(audit.summary(["cat"]), audited().summary(["cat"]))
+
+
+def test_a_corrected_verdict_leaves_no_trace_of_an_earlier_look():
+    guesses, truth = table()
+    audit = Audit(guesses, budget=60, random_state=1)
+    verdicts = truth[audit.next()]
+    mistaken = audit.record(verdicts.replace("cat", "dog")).error("crowd")
+    assert audit.record(verdicts, correct=True).error("crowd") == audited().error("crowd")
+    assert mistaken != audited().error("crowd")
+
+
+def test_batches_of_rows_and_quantities_change_nothing(monkeypatch):
+    whole = audited().summary([])
+    monkeypatch.setattr(belief, "BATCH_ENTRIES", 30)
+    monkeypatch.setattr(intervals, "GROUP_ENTRIES", 300)
+    pd.testing.assert_frame_equal(audited().summary([]), whole, rtol=1e-12)
 
 
 def test_a_skipped_row_widens_until_it_gets_a_verdict():

@@ -5,10 +5,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import binom
+from scipy.special import ndtri
+from scipy.stats import binom, norm
 
 from lpc_helpers import Audit
-from lpc_helpers.assess.auditing import quantities
+from lpc_helpers.assess.auditing import quantities, wealth
 from lpc_helpers.assess.auditing.draw import Draw, weighted_order
 from lpc_helpers.assess.auditing.quantities import SIDES
 from lpc_helpers.assess.auditing.steps import source_steps, table_steps
@@ -64,6 +65,54 @@ def test_a_step_for_new_rows_is_fair_and_bounded(name):
         mean += steps.lines[0] @ [1, -value]
         assert_never_worse_than_foreseen(steps)
     np.testing.assert_allclose(mean, 0, atol=1e-12)
+
+
+def test_the_hedge_is_the_normal_density_over_the_wealth():
+    held = np.append(np.logspace(-300, -1, 1000), np.linspace(0.1, 1 - 1e-9, 1000))
+    np.testing.assert_allclose(wealth.hedge(held), norm.pdf(norm.ppf(held)) / held, rtol=1e-11)
+    assert wealth.hedge(np.array([1.0, 3.0])) == pytest.approx(0)
+
+
+def is_ruled_out(steps, side, value, shares, failure):
+    """One candidate's bets, an account and a step at a time."""
+    held, budget = {h: failure * share for h, share in shares.items()}, max(shares, key=shares.get)
+    place, at = SIDES.index(side), side * np.array([1, -value])
+    gains, spreads = (
+        steps.lines[:, place] @ at,
+        wealth.covariances(steps.lines[:, place, 0], steps.scale),
+    )
+    for t, position in enumerate(steps.position):
+        while len(held) > 1 and min(held) <= position:
+            passed = held.pop(min(held))
+            held[min(held)] += passed
+        losses = np.maximum(-(steps.worst[t, place] @ at).min(axis=1), 1e-12)
+        variance = steps.scale[t] ** 2 * at @ spreads[t] @ at
+        variance += max(gains[:t, 0].sum() / max(t, 1), 0) * losses.min()
+        for horizon in (h for h in held if h <= wealth.FORESIGHT * max(budget, position)):
+            to_come = min(1 + max(horizon - position - 1, 0) * steps.rate[t], steps.left[t])
+            deviation = np.sqrt(variance * to_come / (1 - (to_come - 1) / steps.left[t]))
+            stake = wealth.BOLDNESS * np.exp(-(ndtri(held[horizon]) ** 2) / 2) / held[horizon]
+            stake = min(stake / np.sqrt(2 * np.pi) / deviation, wealth.MOST_LOST / losses.min())
+            excess = stake * losses[0] - wealth.MOST_LOST
+            plain = excess / (losses[0] - losses[1]) if excess > 1e-12 else 0
+            held[horizon] *= 1 + gains[t] @ [stake - plain, plain]
+        if sum(held.values()) >= 1:
+            return True
+    return False
+
+
+@pytest.mark.parametrize("make_steps", [table_steps, source_steps])
+def test_bets_in_blocks_match_bets_placed_one_by_one(make_steps):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=400)
+    quantity = quantities.f1(truth ^ (rng.random(400) < 0.3), 1)
+    expected = (0.6 * truth + rng.normal(0.2, 0.2, 400)).clip(0, 1)
+    steps = make_steps(quantity, Draw(np.arange(400), np.ones(400), truth, 20), expected, range(45))
+    shares = wealth.accounts(20, 400, is_sample=False)
+    sides, values = np.repeat(SIDES, 40), np.tile(np.linspace(0.3, 1, 40), 2)
+    singly = [is_ruled_out(steps, *each, shares, 0.1) for each in zip(sides, values, strict=True)]
+    assert wealth.rule_out(steps, sides, values, shares, 0.1).tolist() == singly
+    assert any(singly[:40]) and any(singly[40:]) and not all(singly)
 
 
 def test_the_order_draws_in_proportion_to_the_weights():

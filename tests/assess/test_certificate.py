@@ -14,6 +14,8 @@ from lpc_helpers import (
     estimate_transition,
     symmetric_transition,
 )
+from lpc_helpers.assess import betting, certificate
+from lpc_helpers.minimax import progress
 
 ASYMMETRIC = binary_transition(0.3, 0.1)
 THREE = np.array([[0.8, 0.2, 0.05], [0.15, 0.7, 0.25], [0.05, 0.1, 0.7]])
@@ -74,8 +76,8 @@ def halved(found):
     return replace(found, lower=lower, upper=upper)
 
 
-def width(certificate):
-    return certificate.upper - certificate.lower
+def width(found):
+    return found.upper - found.lower
 
 
 def test_symmetric_noise_maps_the_exact_binomial_interval():
@@ -219,6 +221,48 @@ def test_a_set_covers_each_of_its_members(bounds, members):
     for member in members:
         assert whole.lower < certify(predicted, y_noisy, member).estimate < whole.upper
     assert width(whole) < 0.9
+
+
+@pytest.mark.parametrize("n", [10, 300, 5000])
+@pytest.mark.parametrize("sharpness", [1, 0.7])
+def test_shortcuts_give_the_bound_of_every_cell_of_every_part(n, sharpness, monkeypatch):
+    predicted, y_noisy, _ = sample(np.random.default_rng(0), n, 0.3, ASYMMETRIC)
+    rule = predicted if sharpness == 1 else sharpness * (np.eye(2)[predicted] - 0.5) + 0.5
+    quick = certify(rule, y_noisy, RANGES)
+    monkeypatch.setattr(betting, "_least_log_wealth", lambda *_: -np.inf)
+    monkeypatch.setattr(
+        certificate, "_least_bound", lambda parts, failure: min(p.bound(failure) for p in parts)
+    )
+    full = certify(rule, y_noisy, RANGES)
+    assert (quick.lower, quick.upper) == pytest.approx((full.lower, full.upper), abs=1e-10)
+
+
+def test_two_moments_never_overstate_the_wealth():
+    rng, means = np.random.default_rng(0), np.linspace(0.1, 1, 10)
+    for values in rng.normal(size=50), np.full(50, -1.0), np.append(np.full(49, -0.5), 30):
+        slopes = rng.uniform(0.99, 1, 50)
+        gains = values - means[:, None] * slopes
+        loss = -gains.min(axis=1)
+        stakes = np.array([1e-5, 0.1, 0.5, 0.99]) / loss[:, None]
+        exact = np.log1p(stakes[:, :, None] * gains[:, None]).sum(axis=2)
+        assert (betting._least_log_wealth(values, slopes, means, stakes, loss) <= exact).all()
+
+
+def test_a_wide_set_of_many_classes_still_gives_a_useful_interval():
+    rng = np.random.default_rng(0)
+    matrix = 0.7 * np.eye(40) + 0.3 * rng.dirichlet(np.ones(40), 40).T
+    verified = np.arange(8000) % 40
+    found = estimate_transition(verified, observe(rng, verified, matrix))
+    result = certify(*sample(rng, 20_000, 0.3, matrix)[:2], found)
+    assert result.lower < 0.3 < result.upper < result.lower + 0.5
+
+
+def test_a_long_certificate_shows_its_progress(monkeypatch, capsys):
+    certify([0, 1], [0, 1], RANGES)
+    assert not capsys.readouterr().err
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    certify([0, 1], [0, 1], RANGES)
+    assert "certify" in capsys.readouterr().err
 
 
 def test_a_sets_own_failure_probability_is_charged():

@@ -4,6 +4,7 @@ The log-odds of class y are a weighted sum of what the guesses say for y, plus a
 guess from its choice to y. A bad belief widens an interval, and cannot make it invalid.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,13 +37,13 @@ class Belief:
     tables: np.ndarray
     bias: np.ndarray
 
-    def write_chances(self, guesses: Guesses, out: np.ndarray) -> None:
-        """Each row's probability of each class, and last of a class that no guess names."""
+    def chances(self, guesses: Guesses) -> Iterator[tuple[slice, np.ndarray]]:
+        """By batch, each row's probability of each class, and last of one that no guess names."""
         batch = BATCH_ENTRIES // len(self.bias)
-        for start in range(0, len(out), batch):
+        for start in range(0, len(guesses.index), batch):
             rows = slice(start, start + batch)
             odds = np.exp(self.scores(guesses.choices[:, rows], _log_chances(guesses, rows)))
-            np.divide(odds, odds.sum(axis=0), out=out[rows].T)
+            yield rows, (odds / odds.sum(axis=0)).T
 
     def scores(self, choices: np.ndarray, logs: dict[int, np.ndarray]) -> np.ndarray:
         """The log-odds of each class against the row's likeliest."""

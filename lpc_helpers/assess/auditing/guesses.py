@@ -12,7 +12,7 @@ from ...noise.labels import MISSING, as_column, brief, encode_labels, plain_labe
 from ..evidence import read_probabilities
 
 MAX_CLASSES = 1_000
-# Each belief is a table with an entry for every row and class.
+# Each belief is worked out for every row and class.
 MAX_ENTRIES = 100_000_000
 
 

@@ -1,8 +1,8 @@
 """Intervals for several quantities at once, from a draw and its verdicts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import islice, pairwise
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -19,6 +19,8 @@ from .wealth import candidates, rule_out
 
 # The belief is refitted after this many rows, and then whenever their number has doubled.
 FIRST_REFIT = 8
+# Quantities share a pass over the table, as many as have this many expected scores: 160 MB.
+GROUP_ENTRIES = 20_000_000
 # The beliefs of each audit's last look, by the verdicts behind them. The next look needs them too.
 _FITTED: WeakKeyDictionary[Guesses, dict[bytes, Belief]] = WeakKeyDictionary()
 
@@ -85,7 +87,7 @@ class Interval:
 
 
 def intervals(
-    quantities: list[Quantity],
+    quantities: Iterable[Quantity],
     guesses: Guesses,
     draw: Draw,
     shares: dict[int, float],
@@ -95,17 +97,11 @@ def intervals(
 ) -> list[Interval]:
     is_direct = new_rows and np.ptp(draw.weights) == 0
     make_steps = source_steps if is_direct else table_steps
-    parts: list[list[Steps]] = [[] for _ in quantities]
-    chances = np.empty((len(guesses.classes) + 1, len(guesses.index))).T
-    for span, belief in _beliefs(guesses, draw):
-        belief.write_chances(guesses, chances)
-        for own, quantity in zip(parts, quantities, strict=True):
-            own.append(make_steps(quantity, draw, quantity.expected_scores(chances), span))
     # An aimed draw speaks for its table alone. The step from there to new rows takes half the risk.
     is_relayed = new_rows and not is_direct
     failure = (1 - confidence) / (4 if is_relayed else 2)
     found = []
-    for quantity, steps in zip(quantities, map(join, parts), strict=True):
+    for quantity, steps in _with_steps(iter(quantities), guesses, draw, make_steps):
         known = (quantity.least, 1) if is_direct else quantity.known_range(draw.truth)
         estimate, *ends = _bet(quantity, steps, known, draw, shares, failure)
         forecast = likely_widths(quantity, steps, estimate, draw, shares, failure, is_direct)
@@ -118,6 +114,22 @@ def intervals(
             Interval(float(estimate), float(ends[0]), float(ends[1]), confidence, forecast)
         )
     return found
+
+
+def _with_steps(
+    quantities: Iterator[Quantity], guesses: Guesses, draw: Draw, make_steps: Callable[..., Steps]
+) -> Iterator[tuple[Quantity, Steps]]:
+    n_rows = len(guesses.index)
+    while group := list(islice(quantities, 1 + GROUP_ENTRIES // n_rows)):
+        parts: list[list[Steps]] = [[] for _ in group]
+        expected = np.empty((len(group), n_rows))
+        for span, belief in _beliefs(guesses, draw):
+            for rows, chances in belief.chances(guesses):
+                expected[:, rows] = [quantity.expected_scores(chances, rows) for quantity in group]
+            for place, quantity in enumerate(group):
+                parts[place].append(make_steps(quantity, draw, expected[place], span))
+        del expected
+        yield from zip(group, map(join, parts), strict=True)
 
 
 def _beliefs(guesses: Guesses, draw: Draw) -> Iterator[tuple[range, Belief]]:

@@ -44,11 +44,13 @@ class Quantity:
     def pessimistic_scores(self, truth: np.ndarray, rows: np.ndarray, side: int) -> np.ndarray:
         return self.scores(truth, rows, self.worst_scores(side)[self.kind[rows]])
 
-    def expected_scores(self, chances: np.ndarray) -> np.ndarray:
-        """Each row's mean score under a belief. A class that no guess names is its last."""
+    def expected_scores(self, chances: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
+        """These rows' mean scores under a belief. A class that no guess names is its last."""
         flat, each = chances.ravel("F"), np.arange(len(chances))
-        expected = flat[np.minimum(self.plus, chances.shape[1] - 1) * len(each) + each]
-        return expected if self.minus is None else expected - flat[self.minus * len(each) + each]
+        expected = flat[np.minimum(self.plus[rows], chances.shape[1] - 1) * len(each) + each]
+        return (
+            expected if self.minus is None else expected - flat[self.minus[rows] * len(each) + each]
+        )
 
     def terms(self, scores: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The numerator and denominator of each of these rows."""

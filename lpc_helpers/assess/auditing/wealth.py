@@ -5,7 +5,10 @@ is a nonnegative supermartingale, and Ville's inequality bounds the chance that 
 by ``1 / failure``. All else here bears on the width alone.
 """
 
+from functools import cache
+
 import numpy as np
+from scipy.interpolate import CubicSpline
 from scipy.special import ndtri
 
 from .quantities import SIDES
@@ -22,6 +25,8 @@ FIRST_VARIANCE = 0.4
 FORESIGHT = 8
 # The terms of this many steps are worked out together, for the candidates that still stand.
 BLOCK = 8
+# Wealth counts as at least this. The hedge is tabulated so finely that it is right to 11 digits.
+LEAST_WEALTH, KNOTS_PER_UNIT = 1e-300, 512
 
 
 def accounts(budget: int, n_rows: int, *, is_sample: bool) -> dict[int, float]:
@@ -72,7 +77,7 @@ def rule_out(
     to_come = np.minimum(1 + np.maximum(horizons - steps.position[:, None] - 1, 0) * rate, left)
     # Later steps vary less as the table runs out, so each is worth more than this one.
     worth = to_come / (1 - (to_come - 1) / left)
-    boldness = (BOLDNESS / np.sqrt(2 * np.pi * worth))[:, :, None]
+    boldness = (BOLDNESS / np.sqrt(worth))[:, :, None]
 
     odds = _Odds(steps)
     # Wealth is counted as a fraction of the goal.
@@ -88,7 +93,7 @@ def rule_out(
                 wealth[first + 1] += wealth[first]
                 first += 1
             own = wealth[first : lasts[t]]
-            stake = np.minimum(_hedge(own) * boldness[t, first : lasts[t]] / deviation, cap)
+            stake = np.minimum(hedge(own) * boldness[t, first : lasts[t]] / deviation, cap)
             own *= 1 + stake * gain + np.maximum(stake - knee, 0) * change
             np.maximum(peak, wealth[first:].sum(axis=0), out=peak)
         wealth, standing = wealth.compress(peak < 1, axis=1), standing[peak < 1]
@@ -129,7 +134,26 @@ class _Odds:
         return np.sqrt(variance), cap, gains[:, 0], knee, change
 
 
-def _hedge(wealth: np.ndarray) -> np.ndarray:
-    """The stake that ends on the goal or on nothing, in deviations to come, times sqrt(2 pi)."""
-    wealth = np.minimum(np.maximum(wealth, 1e-300), 1)
-    return np.exp(-0.5 * ndtri(wealth) ** 2) / wealth
+def hedge(wealth: np.ndarray) -> np.ndarray:
+    """The stake, in deviations of the sum to come, that ends on the goal or on nothing.
+
+    It is the normal density at the quantile ``wealth``, over ``wealth``. Quantiles would take most
+    of an audit's time, so it is read from a spline.
+    """
+    tail = np.maximum(np.minimum(wealth, 1 - wealth), LEAST_WEALTH)
+    place = np.sqrt(-(KNOTS_PER_UNIT**2) * np.log(tail))
+    knot = place.astype(np.intp)
+    place -= knot
+    stake, *lower_terms = _hedge_spline().take(knot, axis=1, mode="clip")
+    for term in lower_terms:
+        stake *= place
+        stake += term
+    return stake * tail / np.maximum(wealth, tail)
+
+
+@cache
+def _hedge_spline() -> np.ndarray:
+    """Cubics for the hedge of a wealth below a half, which is nearly linear in sqrt(-log(it))."""
+    knots = np.arange(KNOTS_PER_UNIT * np.sqrt(-np.log(LEAST_WEALTH)) + 2)
+    logs = -((knots / KNOTS_PER_UNIT) ** 2)
+    return CubicSpline(knots, np.exp(-(ndtri(np.exp(logs)) ** 2) / 2 - logs) / np.sqrt(2 * np.pi)).c
