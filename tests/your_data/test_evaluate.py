@@ -1,6 +1,7 @@
 """lpc-run evaluate: a sheet goes out, and comes back as people return it."""
 
 import json
+import shutil
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -54,11 +55,27 @@ def returned(sheet, table, out="second", **parameters):
     return run(table, out, checked="back.xlsx", **parameters)
 
 
+@pytest.fixture(scope="module")
+def plain_round(tmp_path_factory):
+    """A folder in which a sheet went out and came back untouched, and the errors that it gave."""
+    folder, (table, truth) = tmp_path_factory.mktemp("plain"), simulate()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.delenv("LPC_RESULTS_DIR", raising=False)
+        summary = run(table, "first", budget=60)
+        assert summary["errors"]["judge"] == {"estimate": None, "lower": 0, "upper": 1}
+        return folder, returned(filled("first", truth), table)["errors"]
+
+
 @pytest.fixture
-def first():
+def plain_errors(plain_round):
+    return plain_round[1]
+
+
+@pytest.fixture
+def first(plain_round):
+    shutil.copytree(plain_round[0] / "first", "first")
     table, truth = simulate()
-    summary = run(table, "first", budget=60)
-    assert summary["errors"]["judge"] == {"estimate": None, "lower": 0, "upper": 1}
     return table, truth, filled("first", truth)
 
 
@@ -96,17 +113,17 @@ def test_the_command_goes_round_the_loop():
         lambda s: pd.concat([s, s]).map(lambda cell: str(cell).upper()).to_csv("back"),
     ],
 )
-def test_a_sheet_as_people_return_it_gives_the_same_result(first, save):
+def test_a_sheet_as_people_return_it_gives_the_same_result(first, plain_errors, save):
     table, _, sheet = first
     save(sheet)
-    assert run(table, "other", checked="back")["errors"] == returned(sheet, table)["errors"]
+    assert run(table, "other", checked="back")["errors"] == plain_errors
 
 
-def test_two_people_may_share_a_sheet(first):
+def test_two_people_may_share_a_sheet(first, plain_errors):
     table, _, sheet = first
     sheet.iloc[::2].to_csv("a.csv")
     sheet.iloc[1::2].to_csv("b.csv")
-    assert run(table, "x", checked="a.csv, b.csv")["errors"] == returned(sheet, table)["errors"]
+    assert run(table, "x", checked="a.csv, b.csv")["errors"] == plain_errors
 
 
 def test_stopping_early_is_no_skip_and_gaps_come_first_on_the_next_sheet(first):
