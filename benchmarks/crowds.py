@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import in_fresh_process, publish, seconds
+from common import publish, seconds
 from crowdkit import aggregation
+from growth import growth_table
 
 from lpc_helpers import Consensus
 
@@ -117,19 +118,19 @@ def at_scale(n_answers: int) -> dict:
     truth, guess = rng.integers(5, size=(2, n_answers))
     label = np.where(knows, truth[item], guess)
     answers = pd.DataFrame({"item": item, "worker": worker, "label": label})
-    return {"answers": f"{n_answers:,}", "seconds": f"{seconds(partial(consensus, answers)):.1f}"}
+    return {"seconds": seconds(partial(consensus, answers)), "bytes": answers.memory_usage().sum()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    crowds = read_crowds(parser.parse_args().folder)
-    beside_peers(crowds)
-    for table, measure in {"sources": honesty, "verified": gains_from_verdicts}.items():
-        lines = [{"data": name} | measure(answers) for name, answers in crowds.items()]
-        publish(f"crowds_{table}", pd.DataFrame(lines))
-    sizes = [in_fresh_process(at_scale, 10**power) for power in (4, 5, 6)]
-    publish("crowds_scaling", pd.DataFrame(sizes))
+    parser.add_argument("folder", type=Path, nargs="?", help="without it, only the scaling runs")
+    if folder := parser.parse_args().folder:
+        crowds = read_crowds(folder)
+        beside_peers(crowds)
+        for table, measure in {"sources": honesty, "verified": gains_from_verdicts}.items():
+            lines = [{"data": name} | measure(answers) for name, answers in crowds.items()]
+            publish(f"crowds_{table}", pd.DataFrame(lines))
+    publish("crowds_scaling", growth_table(at_scale, "answers"))
 
 
 if __name__ == "__main__":
