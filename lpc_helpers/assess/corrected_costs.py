@@ -19,6 +19,8 @@ REFERENCE_ACCURACY = 0.75
 MAX_ROUNDS = 12
 # Charges are lowered by their last violation, so this much width is all that stopping costs.
 VIOLATION_TOLERANCE = 1e-6
+# Scaling leaves a cut as it is, but NNLS then tries the new ones first, and swaps fewer out again.
+OLD_CUT_SCALE = 0.97
 
 
 def unbiased_charges(channels: tuple[Channel, ...], shares: np.ndarray) -> list[np.ndarray] | None:
@@ -86,8 +88,8 @@ def lower_charges(
             if excess.max() <= VIOLATION_TOLERANCE:
                 break
             binding, violated = rows @ charge > room - 1e-9, excess > 0
-            rows = np.concatenate([rows[binding], worst[violated]])
-            room = np.concatenate([room[binding], limits[violated]])
+            rows = np.concatenate([OLD_CUT_SCALE * rows[binding], worst[violated]])
+            room = np.concatenate([OLD_CUT_SCALE * room[binding], limits[violated]])
         # On a wide set the rounds may not settle, and the last can be far worse than the first.
         table.append(min(found[-1], found[0], key=lambda each: (each - ideal) ** 2 @ root**2))
         on_step()
