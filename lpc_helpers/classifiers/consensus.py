@@ -33,7 +33,7 @@ class Consensus(BaseEstimator):
         Seeds the search for subtypes.
     n_jobs : int or None
         Threads for the five fits behind the average, as in joblib. The result is the same for any
-        number. More than one pays from about 100,000 answers, and takes more memory.
+        number. Each takes memory of its own, and only large crowds can gain.
 
     Attributes
     ----------
