@@ -4,7 +4,7 @@ A source's matrix is drawn towards a simple one, which has the source's accuracy
 and spreads the errors evenly. That accuracy is drawn towards the whole crowd's.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from itertools import chain
 
@@ -22,7 +22,7 @@ STARTS = 3
 MAX_ROUNDS = 100
 TOLERANCE = 1e-3
 # Items are taken in batches of this many entries, which fit in the processor's cache.
-BATCH_ENTRIES = 100_000
+BATCH_ENTRIES = 50_000
 
 
 def average_posterior(
@@ -91,12 +91,13 @@ def fit_model(
     column_class = np.arange(n_classes).repeat(n_subtypes)
     is_right = label[:, None] == column_class
     right_cells = np.flatnonzero(is_right)
-    batches = list(_batches(crowd, column_class))
+    known = np.flatnonzero(crowd.verified != MISSING)
+    ruled_out = np.where(crowd.verified[known, None] == column_class, 0, -np.inf)
     # The votes' shares stay in the class prior. Left free, it can drift until a class is empty.
     anchor = belief.sum(axis=(0, 2))
     strength = PRIOR_ANSWERS * n_classes
 
-    belief, by_pair = belief.reshape(n_items, -1).copy(), crowd.votes.T
+    belief, by_pair = belief.reshape(n_items, -1), crowd.votes.T
     n_votes, mass = by_source @ by_pair.sum(axis=1), belief.sum(axis=0)
     for _ in range(MAX_ROUNDS):
         counts = by_pair @ belief
@@ -109,46 +110,37 @@ def fit_model(
             likelihood /= (by_source @ counts + strength).take(source, axis=0)
 
         sizes = mass.reshape(n_classes, n_subtypes) + 1 / n_subtypes
-        prior = sizes * (1 + anchor / sizes.sum(axis=1))[:, None]
-        logs = np.log(likelihood, out=likelihood), np.log(prior.reshape(-1, 1))
+        log_prior = np.log(sizes * (1 + anchor / sizes.sum(axis=1))[:, None]).ravel()
 
-        mass, has_moved = np.zeros(len(mass)), False
-        for rows, votes, known, ruled_out in batches:
-            scores = _scores(votes, *logs)
-            scores[:, known] += ruled_out
-            updated = _softmax(scores)
-            mass += updated.sum(axis=1)
-            has_moved = has_moved or np.abs(updated.T - belief[rows]).max() >= TOLERANCE
-            belief[rows] = updated.T
+        before, belief = belief, crowd.votes @ np.log(likelihood, out=likelihood)
+        unaided = belief[known]
+        belief[known] += ruled_out
+        mass = _to_posterior(belief, log_prior)
         on_round()
-        if not has_moved:
+        if all(np.abs(belief[rows] - before[rows]).max() < TOLERANCE for rows in _batches(belief)):
             break
-    known = np.flatnonzero(crowd.verified != MISSING)
-    belief[known] = _softmax(_scores(crowd.votes[known], *logs)).T
+    _to_posterior(unaided, log_prior)
+    belief[known] = unaided
     return belief.reshape(n_items, n_classes, n_subtypes).sum(axis=2)
 
 
-def _batches(crowd: Answers, column_class: np.ndarray) -> Iterator[tuple]:
-    """A slice of the items, its votes, its verified items, and -inf where those cannot be."""
-    size = 1 + BATCH_ENTRIES // len(column_class)
-    for start in range(0, len(crowd.items), size):
-        rows = slice(start, start + size)
-        known = np.flatnonzero(crowd.verified[rows] != MISSING)
-        is_allowed = column_class[:, None] == crowd.verified[rows][known]
-        yield rows, crowd.votes[rows], known, np.where(is_allowed, 0, -np.inf)
+def _to_posterior(scores: np.ndarray, log_prior: np.ndarray) -> np.ndarray:
+    """Turn each row of log-likelihoods into a posterior, in place, and return their sum."""
+    mass = np.zeros(len(log_prior))
+    for rows in _batches(scores):
+        # numpy is much faster down a few long rows than along many short ones.
+        batch = np.add(scores[rows].T, log_prior[:, None], order="C")
+        batch -= batch.max(axis=0)
+        np.exp(batch, out=batch)
+        batch *= 1 / batch.sum(axis=0)
+        mass += batch.sum(axis=1)
+        scores[rows] = batch.T
+    return mass
 
 
-def _scores(votes: sparse.csr_array, log_entries: np.ndarray, log_prior: np.ndarray) -> np.ndarray:
-    """A column for each item, since numpy is slow to sum along many short rows."""
-    return np.add((votes @ log_entries).T, log_prior, order="C")
-
-
-def _softmax(scores: np.ndarray) -> np.ndarray:
-    """Of each column, in place."""
-    scores -= scores.max(axis=0)
-    np.exp(scores, out=scores)
-    scores *= 1 / scores.sum(axis=0)
-    return scores
+def _batches(table: np.ndarray) -> list[slice]:
+    size = 1 + BATCH_ENTRIES // table.shape[1]
+    return [slice(start, start + size) for start in range(0, len(table), size)]
 
 
 def source_matrices(crowd: Answers, posterior: np.ndarray) -> np.ndarray:
