@@ -15,8 +15,6 @@ from .minimax import MinimaxClassifier
 
 # Directions of the landmarks' Gram matrix below this share of the largest are rounding.
 EIGENVALUE_FLOOR = 1e-10
-# Up to here the landmarks' rank is cheap to find. Beyond, each landmark counts as a feature.
-FEW_LANDMARKS = 2000
 REMEDY = "Lower n_components."
 
 
@@ -38,8 +36,7 @@ class KernelLPC(MinimaxClassifier):
         As for ``MeanClassifier``.
     n_components : int
         The number of landmarks. With as many as there are rows, the program is the exact one.
-        Landmarks times labels may come to at most 10,000. Of up to 2,000 landmarks, only the
-        numerically independent ones count.
+        Numerically independent landmarks times labels may come to at most 10,000.
     uncertainty : float, "point" or "hoeffding"
         The radius: that many times the embedding's root-mean-square error; zero; or
         :math:`r (1 + \sqrt{2 \ln(1/\alpha)}) / \sqrt n`, where :math:`k(x, x) \le r^2`. The last
@@ -107,11 +104,10 @@ class KernelLPC(MinimaxClassifier):
         self.scaler_ = Standardiser(for_distances=True).fit(X)
         if self.scaler_.stays_sparse_:
             self.kernel_.check_uncentred()
-        count = min(self.n_components, len(y))
-        given = self._parse_within_limit(y, sources, count if count > FEW_LANDMARKS else 1, REMEDY)
+        given = self._parse_within_limit(y, sources, 1, REMEDY)
         with one_bar("KernelLPC", self.verbose):
             points = self.scaler_.transform(X)
-            self._fit_landmarks(points, count)
+            self._fit_landmarks(points)
             check_size(count_blocks(given[0], self.combine), self.whitening_.shape[1], REMEDY)
             labels = self._settle_noise(X, y, sources, *given)
             psi = self.kernel_.apply(points, self.landmarks_, self.whitening_)
@@ -120,9 +116,10 @@ class KernelLPC(MinimaxClassifier):
         self.classes_ = labels.classes
         return self
 
-    def _fit_landmarks(self, points: np.ndarray, count: int) -> None:
+    def _fit_landmarks(self, points: np.ndarray) -> None:
         """Nyström's map, cut to the numerical rank: smooth kernels need few directions."""
         rng = np.random.default_rng(self.random_state)
+        count = min(self.n_components, points.shape[0])
         self.landmarks_ = points[np.sort(rng.choice(points.shape[0], count, replace=False))]
         values, vectors = np.linalg.eigh(self.kernel_(self.landmarks_, self.landmarks_))
         if values[-1] <= 0 or values[0] < -1e-6 * values[-1]:

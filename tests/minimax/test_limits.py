@@ -30,7 +30,6 @@ def no_estimate(monkeypatch):
         (LPC("estimate", features=PolynomialFeatures()), 1000, 384, 2),
         (LPC(symmetric_transition(0.2), features="quadratic"), 1000, 384, 2),
         (LPC("estimate"), 6000, 2, 6000),
-        (KernelLPC("estimate", n_components=6000), 6000, 5, 2),
         (KernelLPC("estimate", n_components=300), 20_000, 8, 40),
     ],
 )
