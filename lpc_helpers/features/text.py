@@ -116,7 +116,9 @@ def count_runs(texts: Any, vocabulary: Vocabulary) -> sparse.csr_matrix:
         [word[at : at + size] for size in RUN_LENGTHS for at in range(len(word) - size + 1)]
         for word in map(" {} ".format, words)
     )
-    return uses @ _count(runs, vocabulary)
+    counts = uses @ _count(runs, vocabulary)
+    counts.sort_indices()  # so that sums round as they do in a saved model
+    return counts
 
 
 def _growing() -> Vocabulary:
