@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -7,6 +8,12 @@ from threadpoolctl import threadpool_limits
 
 from lpc_helpers import binary_transition, corrupt_labels
 from lpc_helpers.data import make_mixture
+
+
+def pytest_configure():
+    """Under xdist every core has a worker already, so what a worker starts keeps to one."""
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", LOKY_MAX_CPU_COUNT="1")
 
 
 @pytest.fixture(autouse=True, scope="session")

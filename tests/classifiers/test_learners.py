@@ -96,7 +96,7 @@ def test_folds_choose_a_small_penalty_only_for_clean_targets():
     assert learner.predict(X).var() < 0.02
 
 
-@pytest.mark.parametrize("n_classes", [2, 3, 12])
+@pytest.mark.parametrize("n_classes", [2, 3])
 def test_a_forest_scores_a_group_without_seeing_it(n_classes, monkeypatch):
     monkeypatch.setattr(forest, "SPLIT_ROWS", 50)
     rng, groups = np.random.default_rng(0), np.arange(200) // 4

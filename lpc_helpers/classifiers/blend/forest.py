@@ -19,8 +19,6 @@ SPLIT_ROWS, SPLIT_ENTRIES, SPLIT_POWER = 3000, 400_000, 0.3
 TRIAL_ENTRIES, LEAST_TREES = 10_000_000, 3
 # These bound a tree's memory: its leaves, and its leaves times classes.
 MAX_LEAVES, LEAF_ENTRIES = 5000, 120_000
-# With more classes, each tree splits on this many random contrasts between them.
-CONTRASTS = 8
 
 
 class Forest:
@@ -110,9 +108,7 @@ class Forest:
         most = min(SPLIT_ROWS, SPLIT_ENTRIES / self.max_features)
         share = min(most / len(bag), 1) ** (1 - SPLIT_POWER)
         rows = bag if share == 1 else np.sort(rng.choice(bag, int(share * len(bag)), replace=False))
-        aims = targets[rows, :1] if n_classes == 2 else targets[rows]
-        if n_classes > CONTRASTS:
-            aims = aims @ rng.integers(-8, 9, (n_classes, CONTRASTS))  # whole, so sums stay exact
+        aims = targets[rows, :1] if n_classes == 2 else targets[rows]  # one mirrors the other
         leaf_size = share * self.leaf_size * max(1, n_rows / MANY_ROWS) ** 0.5
         most_leaves = min(MAX_LEAVES, LEAF_ENTRIES // n_classes)
         tree = self.kind(
