@@ -65,8 +65,15 @@ class NGrams:
         return self.transform(texts)
 
     def transform(self, texts: pd.Series) -> sparse.csr_matrix:
-        parts = np.array_split(texts.to_numpy(), min(_batches(texts), len(texts)))
-        return sparse.vstack([self.vectoriser_.transform(part) for part in parts], format="csr")
+        # These grow in place. Stacking the batches would hold every entry twice.
+        values, columns, sizes = array("f"), array("i"), [np.zeros(1, int)]
+        for batch in np.array_split(texts.to_numpy(), min(_batches(texts), len(texts))):
+            part = self.vectoriser_.transform(batch)
+            values.frombytes(part.data.tobytes())
+            columns.frombytes(part.indices.astype(np.intc).tobytes())
+            sizes.append(part.getnnz(axis=1))
+        entries = np.asarray(values), np.asarray(columns), np.concatenate(sizes).cumsum()
+        return sparse.csr_matrix(entries, (len(texts), part.shape[1]))
 
 
 def with_embeddings(reading: Reading, model: str | None) -> Reading:

@@ -19,7 +19,8 @@ def tables(notebook):
 
 @pytest.mark.parametrize("name", CHAPTERS)
 @pytest.mark.usefixtures("own_kernel")
-def test_other_parameters_give_other_results(name, tmp_path):
+def test_other_parameters_give_other_results(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "2")  # so that each sweep goes to other processes
     stored = nbformat.read(CHAPTERS[name], as_version=4)
     parameters = json.dumps(stored.metadata.lpc.quick)
     command = [sys.executable, "-m", "papermill", CHAPTERS[name], "out.ipynb", "-y", parameters]

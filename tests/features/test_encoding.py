@@ -33,6 +33,13 @@ def test_n_grams_equal_scikit_learns(count, options):
     assert len(ours.vocabulary_) == len(order)
 
 
+def test_texts_in_batches_are_coded_as_all_at_once(monkeypatch):
+    coder, texts = text.NGrams(), pd.Series(TEXTS, dtype=object)
+    whole = coder.fit_transform(texts)
+    monkeypatch.setattr(text, "BATCH_CHARACTERS", 20)
+    np.testing.assert_array_equal(coder.transform(texts).toarray(), whole.toarray())
+
+
 def test_columns_in_parts_are_standardised_as_one_matrix(monkeypatch):
     monkeypatch.setattr(dense, "PART_ENTRIES", 50)
     a, b = np.random.default_rng(0).normal(size=(2, 50))

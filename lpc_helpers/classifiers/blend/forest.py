@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn import config_context
 
 from .workers import each_of
@@ -49,7 +48,7 @@ class Forest:
         group = np.arange(len(X)) if groups is None else np.unique(groups, return_inverse=True)[1]
         grow = partial(self._grow, np.asarray(X, np.float32), targets, weights, group)
         level = np.average(targets, axis=0, weights=weights)
-        totals, votes = np.zeros(targets.shape), np.zeros(len(X))
+        totals, votes = np.zeros(targets.shape), np.zeros(len(X), np.int16)
         self.trees: list[Any] = []
         self.values: list[np.ndarray] = []
 
@@ -103,8 +102,10 @@ class Forest:
     ) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray]:
         """A tree, the values of its nodes, the rows outside its bag, and their leaves."""
         (n_rows, n_classes), n_groups = targets.shape, group.max() + 1
-        counts = np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)[group]
-        bag, outside, mass = np.flatnonzero(counts), np.flatnonzero(counts == 0), counts * weights
+        mass = (
+            weights * np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)[group]
+        )
+        bag, outside = np.flatnonzero(mass), np.flatnonzero(mass == 0)
         most = min(SPLIT_ROWS, SPLIT_ENTRIES / self.max_features)
         share = min(most / len(bag), 1) ** (1 - SPLIT_POWER)
         rows = bag if share == 1 else np.sort(rng.choice(bag, int(share * len(bag)), replace=False))
@@ -119,6 +120,6 @@ class Forest:
         with config_context(skip_parameter_validation=True):
             tree.fit(X[rows], aims, mass[rows], check_input=False)
         leaf, n_nodes = tree.tree_.apply(X), tree.tree_.node_count
-        members = sparse.csc_array((mass, leaf, np.arange(n_rows + 1)), (n_nodes, n_rows))
-        values = members @ targets / np.bincount(leaf, mass, n_nodes).clip(min=1e-12)[:, None]
+        sums = np.column_stack([np.bincount(leaf, mass * each, n_nodes) for each in targets.T])
+        values = sums / np.bincount(leaf, mass, n_nodes).clip(min=1e-12)[:, None]
         return tree, values.astype(np.float32), outside, leaf[outside]

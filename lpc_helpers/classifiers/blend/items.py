@@ -91,7 +91,8 @@ class Rows:
         is_unknown = self.giver[rows] == MISSING
         if (given.duplicated() & ~given.assign(line=line).duplicated())[is_unknown].any():
             repeats = np.where(is_unknown, 1, repeats)
-        answers = sparse.csr_array((share / repeats, (item, line)), shape=(n_items, starts[-1]))
+        cells = item.astype(np.int32), line.astype(np.int32)
+        answers = sparse.csr_array((share / repeats, cells), shape=(n_items, starts[-1]))
         answers.data = answers.data.round(12)  # so that n shares of 1/n make exactly one vote
         return answers
 
@@ -99,7 +100,7 @@ class Rows:
 def read_givers(sources: Any, n_rows: int) -> np.ndarray:
     """A number for whoever gave each label, or ``MISSING`` if that is not recorded."""
     if sources is None:
-        return np.full(n_rows, MISSING)
+        return np.broadcast_to(MISSING, n_rows)
     codes, names = pd.factorize(as_column(sources, "sources"))
     unnamed = [code for code, name in enumerate(names) if name == UNNAMED_SOURCE]
     return np.where(np.isin(codes, unnamed), MISSING, codes)

@@ -18,7 +18,7 @@ from .learners import topics
 from .prior import expect
 from .ridge import Ridge
 from .stack import Blend, fit_blend, fit_to_posterior
-from .targets import fit_learners, regression_targets, restate, score_rows
+from .targets import fit_learners, on_grid, regression_targets, restate, score_rows
 
 # An unknown source starts this noisy. The second round corrects by the estimate.
 START_RATE = 0.2
@@ -69,13 +69,14 @@ def learn_labels(learners: list[Any], features: Any, rows: Rows, unknown: list[i
     scores: Any = None
     for _ in range(2 if unknown else 1):
         targets, weights = regression_targets(items, matrices)
-        before, task = task, (targets, weights * items.weights)
+        weights *= items.weights
+        before, task = task, (targets, weights)
         if before is None or not restate(learners, scores, before, task):
-            scores = fit_learners(learners, training, targets, task[1], items.groups)
-        blend = fit_blend(scores, expect(scores, *task), items, matrices, unknown)
+            scores = fit_learners(learners, training, targets, weights, items.groups)
+        blend = fit_blend(scores, expect(scores, targets, weights), items, matrices, unknown)
         matrices = blend.matrices
     channels = (replace(c, matrix=m) for c, m in zip(labels.channels, matrices, strict=True))
-    logits = blend.logits(scores)
+    logits, scores = blend.logits(scores), None  # which frees the largest array
     posterior = softmax(logits + items.log_likelihood(matrices), axis=1)
     return Fit(learners, blend, replace(labels, channels=(*channels,)), items, logits, posterior)
 
@@ -111,7 +112,7 @@ def learn_verdicts(
     targets = say * pooled + (1 - say) * (targets[before] + 1 / len(widen)) @ widen
     weights = (trust + (1 - trust) * weights[before]) * items.weights
     learners, targets = make_learners(features), targets - 1 / len(classes)
-    held_out = fit_learners(learners, training, targets, weights, items.groups)
+    held_out = fit_learners(learners, training, on_grid(targets), weights, items.groups)
     labels = _measured(first.labels, items, posterior, classes, widen, unknown)
     prior, matrices = expect(held_out, targets, weights), [c.matrix for c in labels.channels]
     blend = fit_to_posterior(held_out, prior, items, matrices, posterior)
@@ -156,7 +157,7 @@ def _verified_scores(
     if getattr(training, "wide", None) is not None:
         dense = topics(training.wide, n_classes, rng)
         views.append(([Ridge(None, dense[:0])], Encoded(dense)))
-    targets, found = np.eye(n_classes)[truth[known]] - 1 / n_classes, []
+    targets, found = on_grid(np.eye(n_classes)[truth[known]] - 1 / n_classes), []
     for learners, view in views:
         held_out = fit_learners(learners, view.rows(known), targets, np.ones(len(known)), groups)
         scores = score_rows(learners, view)

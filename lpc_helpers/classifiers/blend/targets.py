@@ -33,7 +33,8 @@ def regression_targets(items: Items, matrices: list[np.ndarray]) -> tuple[np.nda
         unblur = (vectors / np.maximum(values, values[-1] / MAX_AMPLIFICATION)) @ vectors.T
         beliefs = items.answers @ ((np.vstack(by_label) - 1 / n_classes) @ unblur)
     weights = np.maximum(weights, GRID * max(weights.max(), GRID))
-    return _on_grid(beliefs / weights[:, None]), weights / weights.mean()
+    beliefs /= weights[:, None]
+    return on_grid(beliefs), weights / weights.mean()
 
 
 def fit_learners(
@@ -43,10 +44,13 @@ def fit_learners(
     weights: np.ndarray,
     groups: np.ndarray | None,
 ) -> np.ndarray:
-    """Fit each learner to its block, and return the held-out scores (learners, items, K)."""
+    """Fit each learner to its block, and return the held-out scores (learners, items, K).
+
+    The targets are ``on_grid``.
+    """
     n_items, n_classes = targets.shape
-    weights = _on_grid(weights / weights.mean()).clip(min=GRID).astype(float)
-    task = _on_grid(targets), weights, groups
+    weights = on_grid(weights / weights.mean()).clip(min=GRID).astype(float)
+    task = targets, weights, groups
     # The largest array of a fit: in single precision, and laid out as the likelihood reads it.
     scores = np.empty((n_classes, len(learners), n_items), np.float32).transpose(1, 2, 0)
     simpler: list[np.ndarray] = []
@@ -67,12 +71,16 @@ def restate(learners: list[Any], scores: np.ndarray, before: tuple, after: tuple
     estimated matrix needs no second fit. Several sources' matrices change the weights, and do.
     """
     (old, old_weights), (new, weights) = before, after
-    shares = old.astype(float) + 1 / old.shape[1]
-    change = np.linalg.lstsq(shares.T @ shares, shares.T @ new, rcond=1e-10)[0]
-    is_linear = np.abs(shares @ change - new).max() < 10 * GRID
+    shares = np.add(old, 1 / old.shape[1], dtype=float)
+    products = np.column_stack([each @ shares for each in new.T])
+    change = np.linalg.lstsq(shares.T @ shares, products, rcond=1e-10)[0]
+    is_linear = all(
+        np.abs(shares @ a - b).max() < 10 * GRID for a, b in zip(change.T, new.T, strict=True)
+    )
     is_possible = all(hasattr(each, "restate") for each in learners)
     if not (is_linear and is_possible and np.allclose(old_weights, weights)):
         return False
+    del shares
     for learner, own in zip(learners, scores, strict=True):
         learner.restate(change, shift := change.mean(axis=0))
         own[:] = own @ change + shift
@@ -88,5 +96,6 @@ def score_rows(learners: list[Any], features: Any) -> np.ndarray:
     return np.array([*each_of(score, learners, "scoring")])
 
 
-def _on_grid(values: np.ndarray) -> np.ndarray:
-    return (np.round(values / GRID) * GRID).astype(np.float32, copy=False)  # which is exact
+def on_grid(values: np.ndarray) -> np.ndarray:
+    steps = values / GRID
+    return steps.round(out=steps).astype(np.float32, copy=False) * GRID  # which is exact

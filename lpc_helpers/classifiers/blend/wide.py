@@ -16,6 +16,8 @@ from .workers import each_of, tick
 PENALTIES = np.geomspace(30, 0.03, 7)
 # Going on to a tenth of this changes held-out error in the fourth digit.
 TOLERANCE = 1e-2
+# Below this many rows, a second copy of the matrix is small and pays for itself.
+FEW_ROWS = 30_000
 
 
 class WideRidge(Linear):
@@ -35,8 +37,8 @@ class WideRidge(Linear):
     ) -> np.ndarray:
         """Fit, and return each row's score from the model that left its fold out."""
         fold = draw_folds(len(targets), groups, self.seed)
-        # Products then jump about in the shorter of their two vectors, which stays in the cache.
-        X = X.tocsc() if X.shape[0] < X.shape[1] else X
+        # By columns, a product jumps about in one number a row, and those stay in the cache.
+        X = X.tocsc() if X.shape[0] < FEW_ROWS else X
         spread = mean_variance_axis(X, axis=0)[1]
         penalties = PENALTIES * max(float(spread.sum()), 1e-12)
         folds = [np.flatnonzero(fold == number) for number in range(fold.max() + 1)]
