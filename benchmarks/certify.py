@@ -7,16 +7,14 @@ import subprocess
 import sys
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from common import publish, seconds
+from common import ROOT, earlier_version, publish, seconds
 from scipy.special import softmax
 
 from lpc_helpers import TransitionSet, certify, corrupt_labels, estimate_transition
 
-ROOT = Path(__file__).resolve().parents[1]
 SOURCES = 5
 # Classes, rows, what is known of the noise, and the predictions.
 CASES = [
@@ -99,20 +97,14 @@ def compare(baseline: Path) -> pd.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     choice = parser.add_mutually_exclusive_group(required=True)
-    choice.add_argument("baseline", nargs="?", help="a git revision, or a folder with lpc_helpers")
+    choice.add_argument("baseline", nargs="?", help="a git revision")
     choice.add_argument("--case", type=int, help="print one case's seconds and width")
     given = parser.parse_args()
     if given.case is not None:
         print(json.dumps(measure(CASES[given.case])))
-    elif Path(given.baseline, "lpc_helpers").is_dir():
-        publish("certify", compare(Path(given.baseline).resolve()))
     else:
-        with TemporaryDirectory() as folder:
-            export = ["git", "-C", ROOT, "archive", given.baseline, "lpc_helpers"]
-            subprocess.run(
-                ["tar", "-xC", folder], input=subprocess.check_output(export), check=True
-            )
-            publish("certify", compare(Path(folder)))
+        with earlier_version(given.baseline) as folder:
+            publish("certify", compare(folder))
 
 
 if __name__ == "__main__":

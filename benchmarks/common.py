@@ -2,11 +2,14 @@
 
 import importlib.util
 import multiprocessing
+import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -16,9 +19,13 @@ from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches
 from threadpoolctl import threadpool_limits
 
+from lpc_helpers import corrupt_labels, symmetric_transition
 from lpc_helpers.data import UCI_SETS, load_uci
 
-TABLES = Path(__file__).parent / "tables"
+ROOT = Path(__file__).resolve().parents[1]
+TABLES = ROOT / "benchmarks" / "tables"
+# Of the invented texts.
+VOCABULARY, CLASSES = 20_000, 4
 
 
 def load(name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -49,6 +56,19 @@ def make_embeddings(n_rows: int, width: int, n_classes: int = 10) -> tuple[np.nd
     return X, y
 
 
+def make_texts(n_rows: int, n_words: int) -> tuple[list[str], np.ndarray, list[str]]:
+    """Invented words with Zipf's frequencies; each class has its own last three."""
+    rng, letters = np.random.default_rng(0), [*"abcdefghijklmnopqrstuvwxyz"]
+    invented = ("".join(rng.choice(letters, rng.integers(3, 9))) for _ in range(2 * VOCABULARY))
+    words = np.array([*dict.fromkeys(invented)][:VOCABULARY])
+    chances = 1 / np.arange(1, VOCABULARY + 1)
+    drawn = rng.choice(VOCABULARY, (n_rows, n_words), p=chances / chances.sum())
+    y = rng.integers(CLASSES, size=n_rows)
+    drawn[:, -3:] = CLASSES * rng.integers(100, 200, (n_rows, 3)) + y[:, None]
+    noisy = corrupt_labels(y, symmetric_transition(0.2, CLASSES), random_state=rng)
+    return [" ".join(words[row]) for row in drawn], noisy, words.tolist()
+
+
 def seconds(work: Callable[[], Any]) -> float:
     """Processor time on one thread: the median of up to five runs, fewer if they are slow."""
     times: list[float] = []
@@ -71,6 +91,15 @@ def _with_peak_memory(function: Callable[..., dict], *arguments: Any) -> dict:
     # Linux only. getrusage would report the parent's peak if that was higher.
     kibibytes = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
     return result | {"peak MB": round(int(kibibytes) * 1024 / 1e6)}
+
+
+@contextmanager
+def earlier_version(revision: str) -> Iterator[Path]:
+    """A folder with the package and the notebooks as they were at a git revision."""
+    export = subprocess.check_output(["git", "-C", ROOT, "archive", revision])
+    with TemporaryDirectory() as folder:
+        subprocess.run(["tar", "-xC", folder], input=export, check=True)
+        yield Path(folder)
 
 
 def publish(name: str, table: pd.DataFrame) -> None:

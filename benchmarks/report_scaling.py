@@ -37,7 +37,7 @@ def write_table(path: Path, n_rows: int) -> None:
 def run_report(path: Path) -> dict:
     """Processor time on one thread, from reading the file to writing the results."""
     out = str(path.with_suffix(""))
-    settings = Settings(str(path), "status", FLIP_RATE, id="key", out=out)
+    settings = Settings(str(path), "status", FLIP_RATE, id="key", out=out, n_jobs=1)
     with threadpool_limits(1):
         start = time.process_time()
         write_results(analyse(settings))

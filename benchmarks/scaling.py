@@ -1,4 +1,4 @@
-"""How the time and memory of each estimator grow with the rows and the classes."""
+"""How the time and memory of the other estimators grow with the rows and the classes."""
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -11,7 +11,6 @@ from lpc_helpers import (
     LPC,
     KernelLPC,
     MeanClassifier,
-    NoisyLabelClassifier,
     corrupt_labels,
     symmetric_transition,
 )
@@ -21,11 +20,6 @@ from lpc_helpers.report import COLOURS, use_style
 NOISE = symmetric_transition(0.2)
 # name: (estimator, numbers of rows)
 ESTIMATORS = {
-    "NoisyLabelClassifier, matrix known": (
-        NoisyLabelClassifier(NOISE, random_state=0),
-        [25_000, 100_000],
-    ),
-    "NoisyLabelClassifier, estimated": (NoisyLabelClassifier(random_state=0), [25_000, 100_000]),
     "MeanClassifier, Gaussian kernel": (MeanClassifier(NOISE, kernel="rbf"), [25_000, 100_000]),
     "KernelLPC": (KernelLPC(NOISE, random_state=0), [2500, 10_000]),
     "KernelLPC, fixed marginal": (
