@@ -77,10 +77,9 @@ def rank_suspects(
         random_state=random_state,
         embeddings=embeddings,
         n_jobs=n_jobs,
-        verbose=verbose,
     )
     X = np.zeros((n_rows, 1)) if X is None else X
-    with model._working():
+    with model._working(verbose):
         model._fit(X, y, sources, items, verified, groups, sample_weight, chances)
     table = _unsorted(model, y, index)
     if verified is not None:

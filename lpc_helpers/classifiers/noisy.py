@@ -162,7 +162,7 @@ class NoisyLabelClassifier(NoisyClassifier):
         self
             The fitted classifier.
         """
-        with self._working():
+        with self._working(self.verbose):
             return self._fit(X, y, sources, items, verified, groups, sample_weight)
 
     def _fit(
@@ -223,7 +223,7 @@ class NoisyLabelClassifier(NoisyClassifier):
         checked = self._read_table(X, reset=False)
         is_own = self.encoder_ is None
         features = _raw(X) if is_own else self.encoder_.encode(self.encoder_.read(checked))
-        with self._working():
+        with self._working(verbose=False):
             return softmax(self.blend_.logits(score_rows(self.learners_, features)), axis=1)
 
     def predict(self, X: Any) -> np.ndarray:
@@ -245,9 +245,9 @@ class NoisyLabelClassifier(NoisyClassifier):
         columns = map(vars, self.encoder_.columns_ or matrix)
         return pd.DataFrame(columns).set_index("name")[["kind", "reason"]]
 
-    def _working(self) -> AbstractContextManager[None]:
+    def _working(self, verbose: bool) -> AbstractContextManager[None]:
         return working(
-            type(self).__name__, self.n_jobs, self.verbose, own_threads=self.estimator is not None
+            type(self).__name__, self.n_jobs, verbose, own_threads=self.estimator is not None
         )
 
     def _fit_features(self, X: Any, checked: Any, items: Any) -> tuple[Any, np.ndarray]:

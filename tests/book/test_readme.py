@@ -10,6 +10,7 @@ from lpc_helpers.run import launch
 from lpc_helpers.run.cli import main
 
 README = (PACKAGE.parent / "README.md").read_text(encoding="utf-8")
+TABLES = PACKAGE.parent / "benchmarks" / "tables"
 FILES_PAGE = (PACKAGE.parent / "book" / "your_files.md").read_text(encoding="utf-8")
 
 
@@ -43,6 +44,30 @@ def test_the_readmes_commands_are_accepted(command, tmp_path, monkeypatch):
         (tmp_path / name).touch()
     with pytest.raises(SystemExit, match="accepted"):
         main(shlex.split(command))
+
+
+def cells(table):
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()]
+
+
+def measured(name, column, *words):
+    """A column of a benchmark's table, in the lines that have all these words."""
+    header, _, *lines = cells((TABLES / f"{name}.md").read_text(encoding="utf-8"))
+    chosen = [line for line in lines if all(word in " | ".join(line) for word in words)]
+    return [line[header.index(column)] for line in chosen]
+
+
+def test_the_readmes_times_are_those_of_the_benchmarks():
+    leads = [*map(int, measured("speed_cvxpy", "times faster"))]
+    model = ["letter"], ["768, 10"], ["news"], ["magic", "boosting"], ["magic", "logistic"]
+    solver = ["large mixture"], ["letter", "26 | 0.3"], ["100 classes, random"]
+    expected = [
+        *(measured("model_speed", "ratio", *words) for words in model),
+        [f"1/{max(leads)} to 1/{min(leads)}"],
+        *(measured("speed_logistic", "ratio", *words) for words in solver),
+    ]
+    _, _, *lines = cells(re.search(r"\| Ours .*?(?=\n\n)", README, re.S)[0])
+    assert [line[-1:] for line in lines] == expected
 
 
 def test_the_readmes_make_targets_exist():
