@@ -44,6 +44,11 @@ def load(name: str) -> tuple[np.ndarray, np.ndarray]:
     return X.to_numpy(float), np.unique(y, return_inverse=True)[1]
 
 
+def flipped(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The same data under 20% symmetric noise."""
+    return X, corrupt_labels(y, symmetric_transition(0.2, y.max() + 1), random_state=0)
+
+
 def make_embeddings(n_rows: int, width: int, n_classes: int = 10) -> tuple[np.ndarray, np.ndarray]:
     """Invented unit vectors in single precision. As in real ones, a few directions vary most."""
     rng = np.random.default_rng(0)

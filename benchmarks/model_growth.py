@@ -6,21 +6,20 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from common import make_embeddings, make_texts, publish, seconds
+from common import flipped, make_embeddings, make_texts, publish, seconds
 from growth import growth_table
 
-from lpc_helpers import NoisyLabelClassifier, corrupt_labels, symmetric_transition
+from lpc_helpers import NoisyLabelClassifier
 
 
 def numbers(n_rows):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n_rows, 20))
-    return X, (X @ rng.normal(size=(20, 4)) + 2 * np.sin(2 * X[:, :4])).argmax(axis=1)
+    return flipped(X, (X @ rng.normal(size=(20, 4)) + 2 * np.sin(2 * X[:, :4])).argmax(axis=1))
 
 
-def flipped(make, n_rows):
-    X, y = make(n_rows)
-    return X, corrupt_labels(y, symmetric_transition(0.2, y.max() + 1), random_state=0)
+def embeddings(n_rows):
+    return flipped(*make_embeddings(n_rows, 768))
 
 
 def texts(n_rows):
@@ -29,8 +28,8 @@ def texts(n_rows):
 
 # name: (a function from the number of rows to the data, the numbers of rows)
 INPUTS = {
-    "20 numbers": (partial(flipped, numbers), (10_000, 100_000, 1_000_000)),
-    "768 numbers": (partial(flipped, partial(make_embeddings, width=768)), (10_000, 100_000)),
+    "20 numbers": (numbers, (10_000, 100_000, 1_000_000)),
+    "768 numbers": (embeddings, (10_000, 100_000)),
     "15 words": (texts, (10_000, 100_000)),
 }
 

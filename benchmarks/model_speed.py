@@ -11,16 +11,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from cleanlab.classification import CleanLearning
-from common import load, make_embeddings, publish, seconds
+from common import flipped, load, make_embeddings, publish, seconds
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from lpc_helpers import NoisyLabelClassifier, corrupt_labels, symmetric_transition
-
-
-def flipped(X, y):
-    return X, corrupt_labels(y, symmetric_transition(0.2, y.max() + 1), random_state=0)
+from lpc_helpers import NoisyLabelClassifier
 
 
 def news(folder):

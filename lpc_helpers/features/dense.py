@@ -46,10 +46,9 @@ class DenseEncoder:
         """The result is filled a column at a time, so that it is the only large array."""
         scaler, places = self.scaler_, list(self.medians_)
         dense: np.ndarray = np.empty((n_rows, len(scaler.kept_) + len(self.distinct_)), dtype)
-        for place, kept in enumerate(scaler.kept_):
-            standard = (self._filled(columns, places[kept]) - scaler.mean_[place]) / scaler.scale_[
-                place
-            ]
+        moments = zip(scaler.kept_, scaler.mean_, scaler.scale_, strict=True)
+        for place, (kept, mean, scale) in enumerate(moments):
+            standard = (self._filled(columns, places[kept]) - mean) / scale
             dense[:, place] = SOFT_CAP * np.arcsinh(standard / SOFT_CAP)
         indicators = list(self._indicators(columns))
         for place, position in enumerate(self.distinct_, len(scaler.kept_)):

@@ -61,8 +61,7 @@ class Ridge(Linear):
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         shift = self.level - self.centre @ self.coefficients
-        blocks = np.split(X, range(BLOCK_ROWS, len(X), BLOCK_ROWS))
-        return shift + np.vstack([self._map(rows) @ self.coefficients for rows in blocks])
+        return shift + np.vstack([self._map(rows) @ self.coefficients for rows in _blocks(X)])
 
     def _fit_by_rows(
         self, features: np.ndarray, targets: np.ndarray, weights: np.ndarray, metric: np.ndarray
@@ -95,8 +94,8 @@ class Ridge(Linear):
         folds = [np.flatnonzero(fold == number) for number in range(fold.max() + 1)]
 
         def sums_of(rows: np.ndarray) -> Any:
-            blocks = np.split(rows, range(BLOCK_ROWS, len(rows), BLOCK_ROWS))
-            return sum(_sums(self._map(X[part]), targets[part], weights[part]) for part in blocks)
+            parts = _blocks(rows)
+            return sum(_sums(self._map(X[part]), targets[part], weights[part]) for part in parts)
 
         sums = list(each_of(sums_of, folds, self._stage))
         whole, judges = reduce(np.add, sums), reduce(np.add, sums[: max(len(folds) // 3, 1)])
@@ -113,8 +112,7 @@ class Ridge(Linear):
 
         def held_out(number: int) -> np.ndarray:
             learner, rows = solved(copy(self), whole - sums[number]), folds[number]
-            blocks = np.split(rows, range(BLOCK_ROWS, len(rows), BLOCK_ROWS))
-            return np.vstack([learner.predict(X[part]) for part in blocks])
+            return np.vstack([learner.predict(X[part]) for part in _blocks(rows)])
 
         scores = np.empty(targets.shape)
         for rows, found in zip(
@@ -168,6 +166,10 @@ class Ridge(Linear):
         shift = self.level - self.centre @ coefficients
         miss = np.vstack([shift, coefficients, -np.eye(len(shift))])
         return float(np.vdot(miss, sums @ miss))
+
+
+def _blocks(rows: np.ndarray) -> list[np.ndarray]:
+    return np.split(rows, range(BLOCK_ROWS, len(rows), BLOCK_ROWS))
 
 
 def _sums(features: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -71,14 +71,13 @@ def restate(learners: list[Any], scores: np.ndarray, before: tuple, after: tuple
     estimated matrix needs no second fit. Several sources' matrices change the weights, and do.
     """
     (old, old_weights), (new, weights) = before, after
+    if not (all(hasattr(e, "restate") for e in learners) and np.allclose(old_weights, weights)):
+        return False
     shares = np.add(old, 1 / old.shape[1], dtype=float)
     products = np.column_stack([each @ shares for each in new.T])
     change = np.linalg.lstsq(shares.T @ shares, products, rcond=1e-10)[0]
-    is_linear = all(
-        np.abs(shares @ a - b).max() < 10 * GRID for a, b in zip(change.T, new.T, strict=True)
-    )
-    is_possible = all(hasattr(each, "restate") for each in learners)
-    if not (is_linear and is_possible and np.allclose(old_weights, weights)):
+    misses = (np.abs(shares @ a - b).max() for a, b in zip(change.T, new.T, strict=True))
+    if not all(miss < 10 * GRID for miss in misses):
         return False
     del shares
     for learner, own in zip(learners, scores, strict=True):
