@@ -5,21 +5,29 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python;
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: book test report lint refresh pins clean
+.PHONY: book test test-slow report lint refresh pins clean
 
 book: $(READY)
 	$(BIN)/jupyter-book build . -W --keep-going --all
 
-# A notebook's cells share a kernel, so each file goes whole to one worker.
-test: $(READY)
-	$(BIN)/python -m pytest --nbval -n auto --dist loadfile
+# A notebook's cells share a kernel, so each file goes whole to one worker. The chapters take
+# longest, so they start first.
+PYTEST := $(BIN)/python -m pytest -n auto --dist loadfile --no-loadscope-reorder
 
-# Each run takes the next free folder: results/example, results/example-2, and so on.
+test: $(READY)
+	$(PYTEST) --nbval -m "not slow"
+
+# Planted faults, every chapter under papermill, installing, a cluster, and the pages in a browser.
+test-slow: $(READY)
+	$(PYTEST) -m slow
+
+# Both rounds of the checking loop. Each time takes a new folder: results/example, and so on.
 report: $(READY)
 	@out=results/example; n=1; \
 	while [ -e $$out ]; do n=$$((n + 1)); out=results/example-$$n; done; \
-	echo "$(BIN)/lpc-run your_data --out $$out"; \
-	$(BIN)/lpc-run your_data --out $$out
+	set -x; \
+	$(BIN)/lpc-run your_data --out $$out/round1 && \
+	$(BIN)/lpc-run your_data -p checked $$out/round1/to_check.xlsx --out $$out/round2
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -28,7 +36,7 @@ lint: $(READY)
 
 # CHAPTERS="duality bounds" limits the run to those chapters.
 refresh: $(READY)
-	$(BIN)/python -m lpc_helpers.run.refresh $(CHAPTERS)
+	$(BIN)/python book/refresh.py $(CHAPTERS)
 
 # Needs uv. Versions that still fit pyproject.toml stay as they are.
 pins:

@@ -7,6 +7,7 @@ parts:
       - file: notebooks/01_your_data
       - file: notebooks/20_evaluate
       - file: notebooks/23_predict
+      - file: book/checking
   - caption: Minimax learning
     chapters:
       - file: notebooks/02_label_noise

@@ -1,7 +1,11 @@
-"""The time of lpc-run on the bundled example, beside that of an earlier version."""
+"""The time of a first report, beside a script that reads the file and fits the model once.
+
+Run: python benchmarks/command_speed.py FOLDER
+
+FOLDER holds news.csv, with the columns id, text, label, truth and part.
+"""
 
 import argparse
-import os
 import subprocess
 import sys
 import time
@@ -9,24 +13,33 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
-from common import ROOT, earlier_version, publish
+from common import publish
 
 RUNS = 5
+ONE_FIT = """
+import sys
+import pandas as pd
+from lpc_helpers import NoisyLabelClassifier
+
+table = pd.read_csv(sys.argv[1])
+NoisyLabelClassifier(random_state=0).fit(table[["text"]], table["label"])
+"""
+REPORT = "-m lpc_helpers.run.cli your_data -p label label -p id id -p ignore truth,part -p data"
 
 
-def run(package: Path) -> float:
-    """Seconds by the clock, so the machine must be idle."""
-    command = [sys.executable, "-m", "lpc_helpers.run.cli", "your_data"]
+def seconds(*arguments: str | Path) -> float:
+    """By the clock, so the machine must be idle."""
     with TemporaryDirectory() as folder:
-        environment, start = os.environ | {"PYTHONPATH": str(package)}, time.perf_counter()
-        subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
+        start = time.perf_counter()
+        subprocess.run([sys.executable, *arguments], cwd=folder, check=True, capture_output=True)
         return time.perf_counter() - start
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("baseline", help="a git revision")
-    with earlier_version(parser.parse_args().baseline) as baseline:
-        before, now = pd.DataFrame([run(baseline), run(ROOT)] for _ in range(RUNS)).median()
-    line = {"seconds": f"{now:.1f}", "time over the baseline's": f"{now / before:.2f}"}
-    publish("command_speed", pd.DataFrame([{"command": "`lpc-run your_data`"} | line]))
+    parser.add_argument("folder", type=Path)
+    news = (parser.parse_args().folder / "news.csv").resolve()
+    runs = ([seconds("-c", ONE_FIT, news), seconds(*REPORT.split(), news)] for _ in range(RUNS))
+    fit, report = pd.DataFrame(runs).median()
+    line = {"one fit, s": f"{fit:.1f}", "`lpc-run your_data`, s": f"{report:.1f}"}
+    publish("command_speed", pd.DataFrame([line | {"ratio": f"{report / fit:.2f}"}]))

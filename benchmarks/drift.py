@@ -1,4 +1,4 @@
-"""How often the drift check raises a false alarm, and how often it finds a real shift.
+"""How often the drift check raises a false alarm.
 
 Run ``python benchmarks/drift.py [CSV]...``. Each CSV adds its column ``text`` as one more table.
 """
@@ -11,7 +11,7 @@ import pandas as pd
 from lpc_helpers.data import load_nwtco, load_uci
 from lpc_helpers.features.columns import type_columns
 from lpc_helpers.features.reading import Reading, read_columns
-from lpc_helpers.your_data.drift import find_drift, profile_columns
+from lpc_helpers.tools.drift import find_drift, profile_columns
 
 DRAWS = 50
 
@@ -43,20 +43,9 @@ def alarms(table, rng):
             yield find_drift(profiles, Reading(rows.iloc[half : half + size], whole.columns))
 
 
-def share_found(shift, rows, rng):
-    def draw(n, shift):
-        return read(pd.DataFrame(rng.normal(size=(n, 20)) + shift * np.eye(20)[0]))
-
-    found = [find_drift(profile_columns(draw(2000, 0)), draw(rows, shift)) for _ in range(DRAWS)]
-    return np.mean([any(drift.column == "0" for drift in each) for each in found])
-
-
 if __name__ == "__main__":
     rng = np.random.default_rng(0)
     tables = [load_uci(name, coded=False)[0] for name in ("german", "heart", "breast_cancer")]
     tables += [load_nwtco()[0], awkward(rng), *(pd.read_csv(p)[["text"]] for p in sys.argv[1:])]
     files = [found for table in tables for found in alarms(table, rng)]
-    severe = sum(any(drift.is_severe for drift in found) for found in files)
-    print(f"{sum(map(bool, files))} false alarms in {len(files):,} files, {severe} of them severe")
-    for shift in (0.3, 0.5, 1):
-        print(shift, {rows: f"{share_found(shift, rows, rng):.0%}" for rows in (50, 200, 1000)})
+    print(f"{sum(map(bool, files))} false alarms in {len(files):,} files")

@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 from sklearn.pipeline import make_pipeline
 
-from lpc_helpers.your_data import Settings, analyse
+from lpc_helpers import LabelReport
 
 # The embeddings of an English model are not tried on Hausa.
 IS_ENGLISH = {"news": True, "reviews": True, "hausa": False}
@@ -23,20 +23,17 @@ IS_ENGLISH = {"news": True, "reviews": True, "hausa": False}
 
 def measure(path: Path, seed: int, embeddings: str) -> dict[str, float]:
     table = pd.read_csv(path)
-    table.index += 2  # the report numbers rows as a spreadsheet does
     test, labelled = table[table["part"] == "test"], table.dropna(subset="label")
     ignore = ["truth", "part"]
-    report = analyse(
-        Settings(str(path), "label", id="id", ignore=ignore, seed=seed, embeddings=embeddings)
-    )
-    train = labelled[~report.rows["held_out"][labelled.index]]
+    report = LabelReport(path, "label", id="id", ignore=ignore, seed=seed, embeddings=embeddings)
+    train = labelled[~report.predictions["held_out"][labelled.index]]
     baseline = make_pipeline(TfidfVectorizer(), LogisticRegression(max_iter=1000))
     is_wrong = labelled["label"] != labelled["truth"]
     return {
         "wrong": is_wrong.mean(),
         "baseline": baseline.fit(train["text"], train["label"]).score(test["text"], test["truth"]),
         "accuracy": (report.predictions["predicted"][test.index] == test["truth"]).mean(),
-        "claimed": 1 - report.error.estimate,
+        "agreement": report.summary["agreement"]["share"],
         "precision": average_precision_score(is_wrong, report.suspects["p_wrong"][labelled.index]),
     }
 
@@ -61,7 +58,7 @@ def main() -> None:
                     "baseline": f"{mean['baseline']:.1f}",
                     "ours": f"{mean['accuracy']:.1f}",
                     "lead": f"{lead.mean():+.1f} ± {lead.sem():.1f}",
-                    "the report's own estimate": f"{mean['claimed']:.1f}",
+                    "agreement": f"{mean['agreement']:.1f}",
                     "suspects": f"{mean['precision']:.0f}",
                 }
             )

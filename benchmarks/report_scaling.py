@@ -12,8 +12,7 @@ import pandas as pd
 from common import in_fresh_process, publish
 from threadpoolctl import threadpool_limits
 
-from lpc_helpers import corrupt_labels, symmetric_transition
-from lpc_helpers.your_data import Settings, analyse, write_results
+from lpc_helpers import LabelReport, corrupt_labels, symmetric_transition
 
 SIZES = (20_000, 200_000)
 FLIP_RATE = 0.15
@@ -36,11 +35,10 @@ def write_table(path: Path, n_rows: int) -> None:
 
 def run_report(path: Path) -> dict:
     """Processor time on one thread, from reading the file to writing the results."""
-    out = str(path.with_suffix(""))
-    settings = Settings(str(path), "status", FLIP_RATE, id="key", out=out, n_jobs=1)
     with threadpool_limits(1):
         start = time.process_time()
-        write_results(analyse(settings))
+        report = LabelReport(path, "status", flip_rate=FLIP_RATE, id="key", n_jobs=1)
+        report.write(path.with_suffix(""))
         return {"seconds": time.process_time() - start}
 
 

@@ -3,11 +3,10 @@
 Each name is imported when it is first used, so that ``lpc-run`` can answer Ctrl-C at once.
 """
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ._released.paths import MovedModules
+from .migrations import name_moved_classes
 
 if TYPE_CHECKING:
     from .assess import *  # noqa: F403
@@ -16,6 +15,9 @@ if TYPE_CHECKING:
     from .minimax import EmptySetError as EmptySetError
     from .minimax import SolverError as SolverError
     from .noise import *  # noqa: F403
+    from .tools import Evaluation as Evaluation
+    from .tools import LabelReport as LabelReport
+    from .tools import load_model as load_model
 
 _PUBLIC = {
     "noise": "TransitionSet binary_transition corrupt_labels estimate_transition "
@@ -26,11 +28,12 @@ _PUBLIC = {
     "UnbiasedClassifier",
     "assess": "Audit certify clean_accuracy_scorer estimate_clean_error noise_sensitivity "
     "rank_suspects",
+    "tools": "Evaluation LabelReport load_model",
 }
 _HOME = {name: package for package, names in _PUBLIC.items() for name in names.split()}
 __all__ = sorted(_HOME)
 
-sys.meta_path.insert(0, MovedModules())
+name_moved_classes()
 
 
 def __getattr__(name: str) -> Any:

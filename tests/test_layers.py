@@ -11,7 +11,10 @@ import pytest
 from lpc_helpers.report.chapters import PACKAGE
 
 MATHEMATICS = ["noise", "minimax", "features", "classifiers", "assess"]
-LAYERS = [*MATHEMATICS, "data", "experiments", "report", "run", "tables", "your_data", "_released"]
+TOOLS = ["tables", "checks", "tools", "run"]
+LAYERS = [*MATHEMATICS, "data", "experiments", "report", *TOOLS]
+# Any layer may call on it for what an earlier release stored. It imports only inside functions.
+MIGRATIONS = "lpc_helpers.migrations"
 SOURCES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path.read_text("utf-8")
     for path in sorted(PACKAGE.rglob("*.py"))
@@ -28,7 +31,8 @@ def imported(module, source):
             base = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
             inner = {f"{base}.{alias.name}" for alias in node.names}
             names |= {name if as_file(name) else base for name in inner}
-    return {as_file(name) for name in names if name.partition(".")[0] == "lpc_helpers"}
+    own = {name for name in names if name.partition(".")[0] == "lpc_helpers"}
+    return {as_file(name) for name in own - {MIGRATIONS}}
 
 
 def as_file(name):
@@ -40,7 +44,7 @@ def upward(module, source):
     return {name for name in imported(module, source) if name.split(".")[1] not in allowed}
 
 
-@pytest.mark.parametrize("module", sorted(SOURCES.keys() - {"lpc_helpers.__init__"}))
+@pytest.mark.parametrize("module", sorted(SOURCES.keys() - {"lpc_helpers.__init__", MIGRATIONS}))
 def test_a_layer_imports_only_lower_ones(module):
     assert not upward(module, SOURCES[module])
 
@@ -68,11 +72,15 @@ def loaded_by(statement):
     return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
 
 
-def test_the_public_names_load_only_the_mathematics():
-    loaded = loaded_by("from lpc_helpers import *")
-    assert not loaded & {"cvxpy", "matplotlib", "IPython", "nbformat", "papermill", "torch"}
+def test_the_estimators_load_only_the_mathematics():
+    loaded = loaded_by("from lpc_helpers import LPC, Audit, NoisyLabelClassifier")
     own = {name.split(".")[1] for name in loaded if name.startswith("lpc_helpers.")}
-    assert own == {*MATHEMATICS, "_released"}
+    assert own == {*MATHEMATICS, "migrations"}
+
+
+def test_neither_a_public_name_nor_a_tool_loads_the_books_machinery():
+    loaded = loaded_by("from lpc_helpers import *; import lpc_helpers.run.tools")
+    assert not loaded & {"cvxpy", "matplotlib", "IPython", "nbformat", "papermill", "torch"}
 
 
 def test_the_command_leaves_the_mathematics_to_its_kernel():

@@ -361,6 +361,22 @@ class Audit:
         return rows
 
 
+def draw_weights(audit: Audit) -> pd.Series:
+    """Each row's weight in the draw. All are 1, unless the audit has an aim."""
+    return pd.Series(audit._draw.weights, audit._guesses.index)
+
+
+def follow_draw(audit: Audit, order: pd.Index, reached: int, verdicts: pd.Series) -> Audit:
+    """Give a new audit the order of a draw that was made elsewhere, with ``draw_weights``.
+
+    The checker has come as far as the ``reached``-th row. A verdict on a later one was picked.
+    """
+    draw = audit.record(verdicts)._draw
+    draw.order = audit._rows(order)
+    draw.handed_out = draw.returned = reached
+    return audit
+
+
 def _check_count(name: str, count: Any, least: int) -> None:
     if isinstance(count, bool) or not isinstance(count, int | np.integer) or count < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {count!r}.")

@@ -70,8 +70,6 @@ class Consensus(BaseEstimator):
     'Cy'
     """
 
-    n_jobs: int | None = None  # for pickles that lack it
-
     def __init__(self, *, random_state: Any = None, n_jobs: int | None = None) -> None:
         self.random_state = random_state
         self.n_jobs = n_jobs

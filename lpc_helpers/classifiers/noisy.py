@@ -1,5 +1,6 @@
 """The estimator to use when accuracy is what counts."""
 
+import os
 import warnings
 from contextlib import AbstractContextManager
 from typing import Any
@@ -14,6 +15,7 @@ from ..features.columns import NUMBER, Column
 from ..features.encoder import ColumnWarning, TableEncoder
 from ..features.examples import find_copies
 from ..features.frames import as_plain
+from ..migrations import opens_old_pickles
 from ..noise.labels import MISSING, class_columns
 from ..noise.sources import read_items
 from .base import NoisyClassifier
@@ -25,8 +27,11 @@ from .blend.stages import learn_labels, learn_verdicts
 from .blend.targets import score_rows
 from .blend.verdicts import index_of, one_for_each, read_verified, read_weights
 from .blend.workers import working
+from .saved.archive import write_model
+from .saved.writing import describe_model
 
 
+@opens_old_pickles
 class NoisyLabelClassifier(NoisyClassifier):
     """A stack of linear, kernel and forest models that gives probabilities of the true class.
 
@@ -70,6 +75,9 @@ class NoisyLabelClassifier(NoisyClassifier):
     posterior_ : (n, K) array
         P(true class | features, labels) for each training row, from its held-out scores. A
         verified row has probability 1 for its verdict.
+    held_out_posterior_ : array
+        The same for the verified rows alone, each as if it had no verdict, by cross-validation.
+        It shows how often ``posterior_`` is right on the other rows.
     is_verified_ : (n,) array
         Whether each training row, or another row of its example, has a verdict.
     doubt_ : (n,) array
@@ -101,12 +109,6 @@ class NoisyLabelClassifier(NoisyClassifier):
     >>> model.transition_.round(1).to_numpy().tolist()
     [[0.9, 0.1], [0.1, 0.9]]
     """
-
-    # For pickles that lack them.
-    embeddings: str | None = None
-    estimator: Any = None
-    n_jobs: int | None = None
-    verbose = False
 
     def __init__(
         self,
@@ -205,7 +207,8 @@ class NoisyLabelClassifier(NoisyClassifier):
                 fit, own, learners, features, rows, truth, classes, parsed.to_estimate, rng
             )
             self.posterior_ = fit.row_posterior(features)
-            self.posterior_[is_verified] = np.eye(len(classes))[truth[is_verified]]
+        self.held_out_posterior_ = self.posterior_[is_verified]
+        self.posterior_[is_verified] = np.eye(len(classes))[truth[is_verified]]
         self.learners_, self.blend_ = fit.learners, fit.blend
         self.transition_ = fit.labels.named_transition(parsed.guessed)
         self.n_items_, self.classes_ = len(fit.items.rows), classes
@@ -236,6 +239,15 @@ class NoisyLabelClassifier(NoisyClassifier):
         """
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+    def save(self, path: str | os.PathLike) -> None:
+        """Write the fitted model to a file, such as ``model.lpc``, which ``load_model`` opens.
+
+        Prefer this to a pickle: opening the file runs no code, and it predicts the same in later
+        releases. It holds words and some rows of the training table, so share it with care.
+        """
+        check_is_fitted(self, "classes_")
+        write_model(path, describe_model(self))
 
     @property
     def columns_(self) -> pd.DataFrame:

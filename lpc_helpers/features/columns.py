@@ -21,6 +21,11 @@ FEW_VALUES = 10
 SAMPLE_CELLS = 20_000
 ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid|guid)|row|index|unnamed.*)|.*[a-z](Id|ID)")
 CODE = re.compile(r"(?=.*\d)[\w.:#-]{1,80}", re.ASCII)
+# A file's name with a folder before it, or with the ending of a picture, a sound or a film.
+PATH = re.compile(
+    r"(?i)(?!https?:)[^\s/\\]*[/\\].{1,250}\.[a-z]\w{1,3}"
+    r"|.{1,250}\.(jpe?g|png|gif|bmp|tiff?|webp|wav|mp3|flac|ogg|mp4|mov)"
+)
 WRITTEN_VECTOR = re.compile(r"\[[-+\s]*\d[-+\d\s.e]*[,\s][-+\d\s.,e]+\]")
 # By pandas' name for what a column holds.
 NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "timedelta64"}
@@ -124,6 +129,9 @@ def _type_text(name: str, filled: pd.Series) -> Column:
     is_prose = share(t for t in counts if len(t.split()) > 2 or len(t.encode()) >= 20) > 0.5
     most = min(FEW_VALUES, len(filled) / 2) if is_prose else max(FEW_VALUES, len(filled) / 2)
     kind = CATEGORY if distinct <= most else TEXT
+    if kind == TEXT and share(filter(PATH.fullmatch, counts)) >= MAJORITY:
+        remedy = "To learn from the files, add a column of vectors that describe them."
+        return _left_out(name, "paths of files", filled, remedy)
     if kind == TEXT and share(filter(CODE.fullmatch, counts)) >= MAJORITY:
         if distinct > len(filled) / 2:
             remedy = "If they say something about a row, split that part into a column of its own."

@@ -11,6 +11,8 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
+from ..migrations import opens_old_pickles
+
 DEGREES = {"linear": 1, "quadratic": 2, "cubic": 3}
 NAMED_MAPS = (*DEGREES, "threshold", "kernel")
 THRESHOLD_LEVELS = np.arange(1, 10) / 10
@@ -19,6 +21,7 @@ KERNEL_LANDMARKS = 100
 NARROW_COLUMNS = 256
 
 
+@opens_old_pickles
 class Standardiser(TransformerMixin, BaseEstimator):
     """Standardise columns, and drop those that are constant or rescale an earlier one.
 
@@ -27,7 +30,7 @@ class Standardiser(TransformerMixin, BaseEstimator):
     scaled apart, the rarest would decide every distance.
     """
 
-    stays_sparse_ = for_distances = False  # for pickles that lack them
+    stays_sparse_ = False
 
     def __init__(self, for_distances: bool = False) -> None:
         self.for_distances = for_distances

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..migrations import classes_by_old_name
 from ..noise.sets import best_columns
 from .rule import simplex_threshold
 
@@ -59,7 +60,7 @@ class UncertainMixing:
         return (best - self.matrix[:, label]) @ self.readout.T
 
 
-Doubt = UncertainMixing  # the name under which pickles may hold it
+__getattr__ = classes_by_old_name(__name__)
 
 
 def class_scores(

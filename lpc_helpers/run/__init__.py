@@ -1,1 +1,1 @@
-"""``lpc-run``: check a notebook's parameters, run it, and publish a folder of results."""
+"""``lpc-run``: check the parameters, run a tool or a chapter, and publish a folder of results."""

@@ -7,11 +7,16 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from ..report.chapters import chapter_name, chapter_paths
+
 FAILED, REFUSED = 1, 2
-EXAMPLE = "example: lpc-run your_data -p data loans.csv -p label status -p flip_rate 0.15"
+EXAMPLE = "example: lpc-run your_data -p data loans.csv -p label status --out first"
+# These run as plain Python, with no kernel.
+TOOLS = ("your_data", "evaluate", "predict")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -23,25 +28,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error("name a notebook to run; --list shows them")
     # An exception raised inside an import can be swallowed, and there is nothing to undo yet.
     with _on_stop(lambda number: os._exit(_fail("Interrupted.", 128 + number))):
-        from ..report.chapters import chapter_paths
-        from .launch import describe, run_notebook
         from .parameters import read_parameter_file
+
+        wanted = [options.notebook] if options.notebook else list(chapter_paths())
+        runners = {name: _runner(name) for name in wanted}
     try:
         with _on_stop(_unwind):
             if options.list or options.notebook is None:
-                names = [options.notebook] if options.notebook else chapter_paths()
-                print("\n\n".join(map(describe, names)))
+                print("\n\n".join(runner.describe(name) for name, runner in runners.items()))
                 return 0
             given = {}
             for path in options.file:
                 given.update(read_parameter_file(path))
-            written = run_notebook(
-                options.notebook,
-                given | pairs,
-                options.out,
-                overwrite=options.overwrite,
-                scheduler=options.scheduler,
-            )
+            default = Path("results", chapter_name(options.notebook))
+            target = Path(os.path.expanduser(options.out or default))
+            runner = runners[options.notebook]
+            written, findings = runner.run(options.notebook, given | pairs, target, options)
     except KeyboardInterrupt as stop:
         logging.getLogger("asyncio").disabled = True  # it would list the tasks that were cut off
         number = stop.args[0] if stop.args else signal.SIGINT
@@ -52,8 +54,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except RuntimeError as error:
         return _fail(str(error))
-    print("Wrote", *(os.fsencode(path).decode(errors="replace") for path in written), sep="\n  ")
+    listing = "\n  ".join(["Wrote", *(str(target / name) for name in written)])
+    # A file's name need not be valid text, and a terminal may lack some letters.
+    encoding = sys.stdout.encoding or "utf-8"
+    print(f"{listing}\n\n{findings}".strip().encode(encoding, "replace").decode(encoding))
     return 0
+
+
+def _runner(wanted: str) -> Any:
+    """The module that describes and runs this notebook. A reader's own copy needs a kernel."""
+    name, path = chapter_name(wanted), Path(wanted)
+    is_tool = name in TOOLS
+    if is_tool and path.suffix == ".ipynb" and path.is_file():
+        is_tool = path.samefile(chapter_paths()[name])
+    return import_module(".tools" if is_tool else ".launch", __package__)
 
 
 def _parser() -> argparse.ArgumentParser:

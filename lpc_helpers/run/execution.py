@@ -58,10 +58,7 @@ def own_kernel(variables: Mapping[str, str] | None = None) -> type[AsyncKernelMa
 
 
 def execute(
-    notebook: NotebookNode,
-    values: dict[str, Any],
-    variables: Mapping[str, str],
-    shutdown: str = "graceful",
+    notebook: NotebookNode, values: dict[str, Any], variables: Mapping[str, str]
 ) -> NotebookNode:
     """The notebook, run in the current folder with these values of its parameters."""
     try:
@@ -73,7 +70,6 @@ def execute(
             language="python",
             progress_bar=sys.stderr.isatty(),
             kernel_manager_class=own_kernel(variables),
-            shutdown_kernel=shutdown,
             stderr_file=_ProgressEcho(),
             record_timing=False,
             coalesce_streams=True,

@@ -4,16 +4,16 @@ import ast
 import csv
 import difflib
 import io
+import json
 import math
 import re
 import tokenize
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
-from nbformat import NotebookNode
 
 # The chapters name their parameters alike, so a name tells which numbers make no sense.
 RANGES: list[tuple[str, str, Callable[[float], bool]]] = [
@@ -35,7 +35,7 @@ class Parameter:
     comment: str
 
 
-def declared_parameters(notebook: NotebookNode) -> dict[str, Parameter]:
+def declared_parameters(notebook: Any) -> dict[str, Parameter]:
     """The literals that the cell tagged ``parameters`` assigns, with their comments."""
     cells = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
     source = next((cell.source for cell in cells), "")
@@ -79,10 +79,20 @@ def read_parameter_file(path: Path) -> dict[str, Any]:
 
 def read_values(declared: Mapping[str, Parameter], given: Mapping[str, Any]) -> dict[str, Any]:
     """Turn text, or lists of text, into checked values. Unknown names are refused."""
+    refuse_unknown(given, declared)
+    return {name: _read(name, raw, [declared[name].default]) for name, raw in given.items()}
+
+
+def refuse_unknown(given: Iterable[str], declared: Collection[str]) -> None:
     for name in given:
         if name not in declared:
             raise ValueError(f"No parameter is called {name!r}. {suggest(name, declared)}")
-    return {name: _read(name, raw, [declared[name].default]) for name, raw in given.items()}
+
+
+def describe_parameter(name: str, default: Any, comment: str) -> str:
+    """One line of ``lpc-run --list``."""
+    value = "none" if default is None else json.dumps(default)
+    return f"  {f'{name} = {value}':<26}  {comment}".rstrip()
 
 
 def suggest(name: str, choices: Iterable[str]) -> str:

@@ -3,10 +3,18 @@
 A refusal is a ValueError that names the cause and the remedy.
 """
 
-from .classes import class_names, read_classes
+from .classes import class_key, class_names, read_classes
 from .files import read_table
 from .matrices import read_matrices
 from .table import Table
 from .writing import csv_bytes
 
-__all__ = ["Table", "class_names", "csv_bytes", "read_classes", "read_matrices", "read_table"]
+__all__ = [
+    "Table",
+    "class_key",
+    "class_names",
+    "csv_bytes",
+    "read_classes",
+    "read_matrices",
+    "read_table",
+]

@@ -8,11 +8,17 @@ import pandas as pd
 from ..features.spelling import GAP_MARKS, map_distinct, quote, quote_all, value_key
 
 
+def class_key(text: str) -> str:
+    """Equal for all spellings of one class. Programs write True and False as 1 and 0 too."""
+    key = value_key(text)
+    return {"true": "1", "false": "0"}.get(key, key)
+
+
 def class_names(cells: Iterable[str]) -> tuple[dict[str, str], list[str]]:
-    """Each class's commonest spelling by its ``value_key``, and notes on those that were merged."""
+    """Each class's commonest spelling by its ``class_key``, and notes on those that were merged."""
     spellings = defaultdict(list)
     for text, _ in Counter(cells).most_common():
-        if (key := value_key(text)) not in GAP_MARKS:
+        if (key := class_key(text)) not in GAP_MARKS:
             spellings[key].append(text)
     notes = [
         f"The spellings {quote_all(texts)} were merged into {quote(texts[0])}."
@@ -24,4 +30,4 @@ def class_names(cells: Iterable[str]) -> tuple[dict[str, str], list[str]]:
 
 def read_classes(cells: pd.Series, names: dict[str, str]) -> pd.Series:
     """Each cell's class under ``class_names``, or None."""
-    return map_distinct(cells, lambda text: names.get(value_key(text)))
+    return map_distinct(cells, lambda text: names.get(class_key(text)))

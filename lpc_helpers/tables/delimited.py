@@ -19,8 +19,10 @@ SAMPLE_CHARACTERS = 1_000_000
 REMEDY = 'Save it as "CSV UTF-8", or set encoding to a name such as cp1250 or utf-16-le.'
 
 
-def read_delimited(name: str, path: Path, wanted: Sequence[str], encoding: str) -> Table:
-    text, used = _decode(name, path.read_bytes(), encoding)
+def read_delimited(
+    name: str, path: Path, wanted: Sequence[str], encoding: str, code_page: str
+) -> Table:
+    text, used = _decode(name, path.read_bytes(), encoding, code_page)
     cautions = () if encoding else _encoding_cautions(name, text, used)
     if len(re.findall(r"[\x01-\x08\x0e-\x19]", text[:2000])) > 1 + len(text[:2000]) / 50:
         raise ValueError(f"{name} is not text in {used}, nor an xlsx or parquet file. {REMEDY}")
@@ -45,10 +47,10 @@ def read_delimited(name: str, path: Path, wanted: Sequence[str], encoding: str) 
     return Table(name, cells, form, None if separator == ";" else ".", notes, cautions)
 
 
-def _decode(name: str, content: bytes, encoding: str) -> tuple[str, str]:
+def _decode(name: str, content: bytes, encoding: str, code_page: str) -> tuple[str, str]:
     """The text, and the name of its encoding."""
     if not encoding:
-        found = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+        found = UnicodeDammit(content, user_encodings=["utf-8", code_page or "windows-1252"])
         return found.unicode_markup or "", (found.original_encoding or "utf-8").upper()
     try:
         return content.decode(encoding), encoding

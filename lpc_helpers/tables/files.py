@@ -3,11 +3,14 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from .delimited import read_delimited
 from .limits import MAX_BYTES
-from .parquet import read_parquet
 from .table import Table
+from .typed import read_frame, read_parquet
 from .workbook import read_workbook
 
 UNREADABLE = {
@@ -17,9 +20,17 @@ UNREADABLE = {
 }
 
 
-def read_table(path: str | Path, wanted: Sequence[str] = (), *, encoding: str = "") -> Table:
-    """Read delimited text, xlsx or parquet. ``wanted`` column names help to find the header."""
-    path = Path(os.path.expanduser(path))
+def read_table(
+    data: Any, wanted: Sequence[str] = (), *, encoding: str = "", code_page: str = ""
+) -> Table:
+    """Read a DataFrame, or a file of delimited text, xlsx or parquet.
+
+    The ``wanted`` column names help to find the header. Text is read in ``encoding``. Without one
+    it is read as Unicode if it can be, and else in ``code_page``, by default Windows-1252.
+    """
+    if isinstance(data, pd.DataFrame):
+        return read_frame(data, wanted)
+    path = Path(os.path.expanduser(data))
     # A name need not be valid text, and this one goes into the report.
     name = os.fsencode(path.name).decode(errors="replace")
     if not path.is_file():
@@ -41,4 +52,4 @@ def read_table(path: str | Path, wanted: Sequence[str] = (), *, encoding: str = 
     for mark, problem in UNREADABLE.items():
         if start.startswith(mark):
             raise ValueError(f"{name} {problem}.")
-    return read_delimited(name, path, wanted, encoding)
+    return read_delimited(name, path, wanted, encoding, code_page)

@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 from ..features.numbers import take_apart
-from ..features.spelling import as_text, quote, quote_all, value_key
+from ..features.spelling import as_text, quote, quote_all
 from ..noise.transition import check_transition
+from .classes import class_key
 from .files import read_table
 from .table import Table
 
@@ -16,15 +17,17 @@ SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".parquet"}
 
 
 def read_matrices(
-    path: str | Path, names: dict[str, str], source_column: str = "", *, encoding: str = ""
+    path: Any, names: dict[str, str], source_column: str = "", *, encoding: str = ""
 ) -> dict[str | None, pd.DataFrame]:
-    """Matrices by the ``value_key`` of their source, or one under None for every row.
+    """Matrices by the ``class_key`` of their source, or one under None for every row.
 
-    ``path`` is a file, a file with a source column, or a folder with a file for each source.
-    Labels take their spelling from ``names``, as ``class_names`` gives them.
+    ``path`` is a DataFrame, a file, a file with a source column, or a folder with a file for each
+    source. Labels take their spelling from ``names``, as ``class_names`` gives them.
     """
-    path, names = Path(os.path.expanduser(path)), dict(names)
-    if path.is_dir():
+    names = dict(names)
+    if isinstance(path, pd.DataFrame):
+        path = path.reset_index()
+    elif (path := Path(os.path.expanduser(path))).is_dir():
         files = [f for f in sorted(path.iterdir()) if f.suffix.lower() in SUFFIXES]
         tables = {
             f.stem: read_table(f, encoding=encoding)
@@ -33,12 +36,12 @@ def read_matrices(
         }
         if not tables:
             raise ValueError(f"The folder {path} holds no matrix. Add one <source>.csv a source.")
-        return {value_key(s): _matrix(t.cells, t.name, names) for s, t in tables.items()}
+        return {class_key(s): _matrix(t.cells, t.name, names) for s, t in tables.items()}
     table = read_table(path, encoding=encoding)
     column = _source_column(table, source_column, names)
     if column is None:
         return {None: _matrix(table.cells, table.name, names)}
-    groups = table.cells.drop(columns=column).groupby(as_text(table.cells[column]).map(value_key))
+    groups = table.cells.drop(columns=column).groupby(as_text(table.cells[column]).map(class_key))
     return {
         str(source): _matrix(cells, f"source {quote(source)} in {table.name}", names)
         for source, cells in groups
@@ -47,7 +50,7 @@ def read_matrices(
 
 def _source_column(table: Table, called: str, names: dict[str, str]) -> str | None:
     for name in (called, "source"):
-        if name and table.has(name) and value_key(name) not in names:
+        if name and table.has(name) and class_key(name) not in names:
             return table.find(name, "the source")
     return None
 
@@ -55,7 +58,7 @@ def _source_column(table: Table, called: str, names: dict[str, str]) -> str | No
 def _matrix(cells: pd.DataFrame, title: str, names: dict[str, str]) -> pd.DataFrame:
     """A label that is new to ``names`` is added, so that all sources spell it alike."""
     observed, true = (
-        [names.setdefault(value_key(label), label) for label in axis]
+        [names.setdefault(class_key(label), label) for label in axis]
         for axis in (as_text(cells.iloc[:, 0]), cells.columns[1:])
     )
     if len(true) < 2 or not set(true) <= set(observed):

@@ -8,6 +8,9 @@ import pandas as pd
 
 from ..features.spelling import name_key, quote, quote_all
 
+# Rows are numbered as in a spreadsheet, under a header.
+FIRST_ROW = 2
+
 
 @dataclass(frozen=True)
 class Table:
@@ -15,6 +18,7 @@ class Table:
 
     A cell is stripped text, unless the file gave it a type. ``form`` describes the file, and
     ``decimal`` is the mark to assume in a number such as 1.234, if the format suggests one.
+    ``frame`` is the user's own DataFrame, if the table came from one.
     """
 
     name: str
@@ -23,6 +27,13 @@ class Table:
     decimal: str | None = "."
     notes: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
+    frame: pd.DataFrame | None = None
+
+    def index_of(self, rows: pd.Index) -> pd.Index:
+        """These rows' names in Python: the DataFrame's own, or else their places from 0."""
+        if self.frame is None:
+            return pd.Index(self.cells.index.get_indexer(rows))
+        return self.frame.index[rows - FIRST_ROW]
 
     def has(self, wanted: str) -> bool:
         return bool(self._matches(wanted))

@@ -9,15 +9,22 @@ SIGNED_NUMBER = re.compile(r"[-+][.,]?\d[\d.,]*([eE][-+]?\d+)?%?")
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
-    """The table with its index. No cell or column name can run as a formula."""
+    """The table without its index. No cell or column name can run as a formula."""
     words = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"])
     safe = table.copy(deep=False)
     for name, column in words.items():
         safe[name] = column.map(_as_text)
     # With both characters in the terminator, a cell that holds either is quoted.
-    text = safe.rename(columns=_as_text).to_csv(lineterminator="\r\n")
+    text = safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\r\n")
     # Without the mark, Excel takes UTF-8 for the local code page.
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
+def without_apostrophe(cell: Any) -> Any:
+    """A cell of one of our CSV files as it was before ``csv_bytes`` made it safe."""
+    if isinstance(cell, str) and cell.startswith("'") and _as_text(cell[1:]) == cell:
+        return cell[1:]
+    return cell
 
 
 def _as_text(cell: Any) -> Any:

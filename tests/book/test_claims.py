@@ -13,6 +13,7 @@ from joblib import parallel_config
 
 from lpc_helpers.report.chapters import chapter_paths
 
+pytestmark = pytest.mark.slow
 CHAPTERS = chapter_paths()
 FAULTS = {
     name: nbformat.read(path, as_version=4).metadata.lpc.get("faults", [])

@@ -9,6 +9,7 @@ import pytest
 
 from lpc_helpers.report.chapters import chapter_paths
 
+pytestmark = pytest.mark.slow
 CHAPTERS = chapter_paths()
 
 

@@ -6,8 +6,8 @@ import shlex
 import pytest
 
 from lpc_helpers.report.chapters import PACKAGE
-from lpc_helpers.run import launch
 from lpc_helpers.run.cli import main
+from lpc_helpers.tools.tool import Tool
 
 README = (PACKAGE.parent / "README.md").read_text(encoding="utf-8")
 TABLES = PACKAGE.parent / "benchmarks" / "tables"
@@ -28,17 +28,23 @@ def test_the_readmes_python_prints_an_interval_that_holds_and_suspects(capsys):
     assert "p_wrong" in printed
 
 
+def test_the_example_of_a_saved_model_predicts(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    scope = run_python((PACKAGE.parent / "book" / "saved_models.md").read_text(encoding="utf-8"))
+    assert (scope["predicted"] == scope["y"]).mean() > 0.8
+
+
 def test_the_example_of_text_predicts_what_it_says():
     assert run_python(FILES_PAGE)["predicted"].tolist() == ["billing", "delivery"]
 
 
 @pytest.mark.parametrize("command", re.findall(r"^\S*lpc-run (.*)$", README, re.M))
 def test_the_readmes_commands_are_accepted(command, tmp_path, monkeypatch):
-    def accepted(*arguments):
+    def accepted(tool):
         raise SystemExit("accepted")
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(launch, "execute", accepted)
+    monkeypatch.setattr(Tool, "__post_init__", accepted)
     for name in re.findall(r"-p (?:data|checked|model) (\S+)", command):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()

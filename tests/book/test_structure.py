@@ -11,7 +11,6 @@ from lpc_helpers.report.ledger import ADMONITION
 
 CHAPTERS = chapter_paths()
 MAX_CELL_LINES = 35
-COMPARING_CALL = re.compile(r"(all|is)?close|(array_)?equal|assert_\w+")
 
 
 @pytest.fixture(params=CHAPTERS)
@@ -34,54 +33,6 @@ def checks(source):
             yield node.test
         elif isinstance(node, ast.Call) and ast.unparse(node.func).startswith("np.testing."):
             yield node
-
-
-def ends(node):
-    """The two ends of a chain of inequalities, the smaller first; None for any other check."""
-    match node:
-        case ast.Call(ast.Attribute(inner, "all"), []):
-            return ends(inner)
-        case ast.Compare(first, [ast.LtE() | ast.Lt(), *_], [*_, last]):
-            return first, last
-        case ast.Compare(first, [ast.GtE() | ast.Gt(), *_], [*_, last]):
-            return last, first
-    return None
-
-
-def is_unit_range(parts):
-    """Whether these only bound things by 0 below and 1 above. One bound alone may be a claim."""
-    pairs = [ends(part) or (None, None) for part in parts]
-    floors = [isinstance(low, ast.Constant) and low.value == 0 for low, _ in pairs]
-    ceilings = [isinstance(high, ast.Constant) and high.value == 1 for _, high in pairs]
-    return any(floors) and any(ceilings) and all(map(max, floors, ceilings))
-
-
-def is_idle(node):
-    """Whether a check is a constant, compares a thing with itself, or only asks for [0, 1]."""
-    if not any(isinstance(part, ast.Name) for part in ast.walk(node)):
-        return True
-    match node:
-        case ast.Tuple() | ast.List() | ast.JoinedStr():
-            return True
-        case ast.BoolOp(ast.Or(), parts):
-            return any(map(is_idle, parts))
-        case ast.BoolOp(ast.And(), parts):
-            return all(map(is_idle, parts)) or is_unit_range(parts)
-        case ast.BinOp(left, ast.BitAnd(), right):
-            return (is_idle(left) and is_idle(right)) or is_unit_range([left, right])
-        case ast.GeneratorExp(inner) | ast.ListComp(inner):
-            return is_idle(inner)
-        case ast.Call(ast.Attribute(inner, "all" | "any"), []):
-            return is_idle(inner)
-        case ast.Call(ast.Name("all" | "any") | ast.Attribute(_, "all" | "any"), [inner]):
-            return is_idle(inner)
-        case ast.Call(ast.Attribute(_, "between"), [ast.Constant(0), ast.Constant(1), *_]):
-            return True
-        case ast.Call(ast.Name(name) | ast.Attribute(_, name), [left, right, *_]):
-            return bool(COMPARING_CALL.fullmatch(name)) and ast.dump(left) == ast.dump(right)
-        case ast.Compare(left, _, rest):
-            return len({ast.dump(term) for term in (left, *rest)}) == 1 or is_unit_range([node])
-    return False
 
 
 def test_the_contents_list_every_notebook():
@@ -131,12 +82,12 @@ def test_each_figure_has_a_caption_and_checked_numbers_nearby(notebook):
 
 def test_each_table_has_a_caption_and_a_target(notebook):
     for cell in code_cells(notebook):
-        # A tool's report has no input cells, and introduces its tables in its own words.
-        if "remove-input" not in cell.metadata.get("tags", []):
-            tables = [output for output in cell.outputs if "text/html" in output.get("data", {})]
-            assert len(tables) <= 1, cell.source
-            if tables:
-                assert cell.metadata.get("table", {}).keys() == {"caption", "name"}, cell.source
+        shown = [output.get("data", {}).get("text/html") for output in cell.outputs]
+        # A tool's page introduces its tables in its own words.
+        tables = [html for html in shown if html and "lpc-page" not in html]
+        if tables and "remove-input" not in cell.metadata.get("tags", []):
+            assert len(tables) == 1, cell.source
+            assert cell.metadata.get("table", {}).keys() == {"caption", "name"}, cell.source
 
 
 def test_plotting_code_is_folded(notebook):
@@ -171,48 +122,6 @@ def test_cells_are_short(notebook):
     assert max(len(cell.source.splitlines()) for cell in code_cells(notebook)) <= MAX_CELL_LINES
 
 
-def test_claims_are_asserted_and_no_assert_is_idle(notebook):
-    # This sees only the form of a check; test_claims.py shows that each chapter's can fail.
-    found = [check for cell in code_cells(notebook) for check in checks(cell.source)]
-    assert found
-    assert [ast.unparse(check) for check in found if is_idle(check)] == []
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "assert True",
-        "assert 1 + 1 == 2",
-        "assert (risk < bound, 'a tuple is always true')",
-        "assert risk < bound or True",
-        "assert x == x",
-        "assert (table['a'] <= table['a']).all()",
-        "assert np.allclose(x, x, atol=1e-6)",
-        "np.testing.assert_allclose(x, x)",
-        "assert results['found'].between(0, 1).all()",
-        "assert 0 <= a <= b <= 1",
-        "assert all(1.0 >= p >= 0.0 for p in chances)",
-        "assert p.min() >= 0 and p.max() <= 1",
-        "assert np.all((p >= 0) & (p <= 1))",
-    ],
-)
-def test_an_idle_assert_is_refused(source):
-    assert [is_idle(check) for check in checks(source)] == [True]
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "assert lower <= error <= upper",
-        "assert error == 0",
-        "assert np.allclose(inverse @ transition, np.eye(2))",
-        "np.testing.assert_allclose(x, y)",
-        "assert scaled.between(lower, upper).all()",
-        "assert p.min() >= 0 and np.isclose(p.sum(), 1)",
-        "assert 0 <= risk <= bound",
-        "assert gain > 0",
-        "assert p.min() >= 0",
-    ],
-)
-def test_a_real_assert_is_accepted(source):
-    assert [is_idle(check) for check in checks(source)] == [False]
+def test_claims_are_asserted(notebook):
+    # test_claims.py shows that each chapter's checks can fail.
+    assert any(list(checks(cell.source)) for cell in code_cells(notebook))

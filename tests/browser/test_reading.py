@@ -16,6 +16,7 @@ from bs4 import BeautifulSoup
 
 from lpc_helpers.report.chapters import PACKAGE, chapter_paths
 
+pytestmark = pytest.mark.slow
 PAGES = re.findall(r"(?:root|file): (\S+)", (PACKAGE.parent / "_toc.yml").read_text())
 PHONE, DESK = {"width": 390, "height": 800}, {"width": 1280, "height": 800}
 FIND_FAULTS = Path(__file__).with_name("faults.js").read_text()

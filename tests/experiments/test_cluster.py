@@ -58,6 +58,7 @@ def test_a_cluster_gives_the_serial_table(client, chosen_by, monkeypatch):
     pd.testing.assert_frame_equal(results, serial, check_exact=True)
 
 
+@pytest.mark.slow
 def test_a_chapter_gives_the_same_outputs_on_a_cluster(client, tmp_path):
     def outputs(folder, *options):
         small = ["-p", "repeats", "2", "-p", "sample_sizes", "10,30", "-p", "widths", "0,0.1"]

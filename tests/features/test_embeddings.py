@@ -6,8 +6,7 @@ import sys
 import pandas as pd
 import pytest
 
-from lpc_helpers import NoisyLabelClassifier
-from lpc_helpers.your_data import Settings, analyse
+from lpc_helpers import LabelReport, NoisyLabelClassifier, load_model
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 ANIMALS = "dog cat horse sheep cow pig goat rabbit mouse lion tiger bear wolf fox deer"
@@ -39,9 +38,12 @@ def test_words_that_were_never_seen_are_known_by_their_meaning(library, tmp_path
 
 
 def test_the_report_takes_embeddings(library, tmp_path):
-    TABLE.to_csv(tmp_path / "t.csv", index=False)
-    report = analyse(Settings(str(tmp_path / "t.csv"), "kind", 0.0, embeddings=MODEL))
-    assert report.error.estimate <= 0.1
+    LabelReport(TABLE, "kind", embeddings=MODEL).write(tmp_path)
+    model = load_model(tmp_path, embeddings=MODEL)
+    assert model.predict(["look at this donkey", "look at this raspberry"]).tolist() == [
+        "animal",
+        "fruit",
+    ]
 
 
 def test_a_folder_with_no_model_is_refused(library, tmp_path):

@@ -15,13 +15,14 @@ from lpc_helpers.run.cli import main
 from lpc_helpers.run.finished import read_run
 
 COMMAND = [sys.executable, "-m", "lpc_helpers.run.cli"]
-RESULTS = "import os, pathlib, sys, time\nresults = pathlib.Path(os.environ['LPC_RESULTS_DIR'])\n"
+IMPORTS = "import os, pathlib, time\n"
 
 
 def test_the_list_has_every_notebook_with_its_comments(capsys):
     assert main([]) == 0
     listing = capsys.readouterr().out
     assert all(f"{name}: " in listing for name in chapter_paths())
+    assert "seed = 0" in listing.partition("your_data: ")[2].partition("\n\n")[0]
     assert main(["label_noise", "--list"]) == 0
     one = capsys.readouterr().out
     assert "rho_plus = 0.3" in one and "chance that a positive" in one and "duality" not in one
@@ -35,12 +36,13 @@ def test_the_list_has_every_notebook_with_its_comments(capsys):
         ("label_noise -p seed -1", "seed must be"),
         ("label_noise -f absent.yaml", "absent.yaml: No such file"),
         ("label_noise --out ..", "is not empty"),
-        ("../your_data.ipynb -p data absent.csv", "no file 'absent.csv'"),
-        ("../your_data.ipynb -p out folder", "--out"),
+        ("your_data -p data absent.csv", "no file 'absent.csv'"),
+        ("your_data -p out folder", "--out"),
+        ("your_data -p lable x", "Did you mean 'label'?"),
+        ("evaluate -p budget -1", "budget must be"),
     ],
 )
 def test_refusals_come_before_a_kernel(arguments, message, write_notebook, monkeypatch, capsys):
-    write_notebook("", 'data = ""\nout = ""', name="your_data")
     monkeypatch.delattr(launch, "execute")
     assert main(arguments.split()) != 0
     (line,) = capsys.readouterr().err.splitlines()
@@ -59,20 +61,14 @@ def test_a_chapter_runs_and_is_read_back(write_notebook):
     assert "{glue:text}" not in Path("results/label_noise/report.ipynb").read_text()
 
 
-def test_your_data_gets_its_folder_its_values_and_a_page(write_notebook):
-    code = RESULTS + (
-        "import json\nseen = [data, label, shift, os.getcwd(), sys.executable]\n"
-        "(results / 'summary.json').write_text(json.dumps(seen))\nprint('finding')"
-    )
-    path = write_notebook(code, 'data = ""\nlabel = ""\nshift = 0.0', name="01_your_data")
-    data, label, out = "my {data} é.csv", 'a "b" \\n', Path("new {out}", "a b")
-    Path(data).touch()
-    pairs = ["-p", "data", data, "-p", "label", label, "-p", "shift", "-1e-3"]
-    assert main([path, *pairs, "--out", str(out)]) == 0
-    seen = json.loads((out / "summary.json").read_text())
-    assert seen == [data, label, -0.001, str(Path.cwd()), sys.executable]
-    assert "finding" in (out / "report.html").read_text()
-    nbformat.validate(nbformat.read(out / "report.ipynb", as_version=4))
+def test_a_readers_own_notebook_gets_its_values_in_a_kernel(write_notebook):
+    code = "import json, os, sys\nprint(json.dumps([label, shift, os.getcwd(), sys.executable]))"
+    path = write_notebook(code, 'label = ""\nshift = 0.0', name="01_your_data")
+    label, out = 'a "b" é \\n', Path("new {out}", "a b")
+    assert main([path, "-p", "label", label, "-p", "shift", "-1e-3", "--out", str(out)]) == 0
+    notebook = nbformat.read(out / "report.ipynb", as_version=4)
+    seen = json.loads(notebook.cells[-1].outputs[0].text)
+    assert seen == [label, -0.001, str(Path.cwd()), sys.executable]
 
 
 @pytest.mark.parametrize(
@@ -84,7 +80,7 @@ def test_your_data_gets_its_folder_its_values_and_a_page(write_notebook):
     ],
 )
 def test_a_failure_is_one_message(code, message, write_notebook, capfd):
-    path = write_notebook(RESULTS + f"(results / 'half').touch()\nos.write(2, b'noise')\n{code}")
+    path = write_notebook(f"{IMPORTS}os.write(2, b'noise')\n{code}")
     assert main([path]) == 1
     assert capfd.readouterr() == ("", f"lpc-run: {message}\n")
     assert not list(Path().iterdir())
@@ -94,13 +90,15 @@ def test_a_failure_is_one_message(code, message, write_notebook, capfd):
 def test_a_signal_stops_the_kernel_and_keeps_earlier_results(number, write_notebook):
     assert main([write_notebook(""), "--out", "out"]) == 0
     before = {path: path.read_bytes() for path in Path("out").iterdir()}
-    slow = write_notebook(RESULTS + "(results / f'{os.getpid()}.pid').touch()\ntime.sleep(120)")
+    slow = write_notebook(
+        IMPORTS + "pathlib.Path(f'../{os.getpid()}.pid').touch()\ntime.sleep(120)"
+    )
     command = [*COMMAND, slow, "--out", "out", "--overwrite"]
     # A job in the background inherits an ignored SIGINT, unless this process handles it.
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         signal.signal(signal.SIGINT, handler)
-        while not (started := list(Path().rglob("*.pid"))):
+        while not (started := list(Path("..").glob("*.pid"))):
             assert process.poll() is None
             time.sleep(0.1)
         process.send_signal(number)

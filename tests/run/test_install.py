@@ -16,12 +16,10 @@ FIT = """
 import lpc_helpers
 from lpc_helpers.data import load_uci
 from lpc_helpers.report.chapters import chapter_paths
-from lpc_helpers.run.html_page import render_page
-import nbformat
 
 X, y = load_uci("heart")
 assert lpc_helpers.LPC().fit(X, y).score(X, y) > 0.7
-assert render_page(nbformat.v4.new_notebook())
+assert "<svg" in lpc_helpers.Evaluation()._repr_html_()
 print(lpc_helpers.__file__, chapter_paths()["label_noise"], sep="\\n")
 """
 
@@ -45,6 +43,7 @@ def as_git_url(source):
     return f"git+{source.as_uri()}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("package", [as_wheel, as_git_url])
 def test_an_installed_copy_runs_from_any_folder(package, tmp_path):
     source, site, work = (tmp_path / name for name in ("source", "site", "work"))

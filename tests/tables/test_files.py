@@ -91,4 +91,4 @@ def test_a_table_past_the_limit_is_refused_before_its_cells_are_kept(tmp_path, m
 
 def test_no_cell_or_name_can_run_as_a_formula():
     table = pd.DataFrame({"=a": ["\t=1", "-1"], "b": pd.Categorical(["@x", "y"]), "c": [-0.5, 1]})
-    assert csv_bytes(table).decode().splitlines() == [",'=a,b,c", "0,'\t=1,'@x,-0.5", "1,-1,y,1.0"]
+    assert csv_bytes(table).decode().splitlines() == ["'=a,b,c", "'\t=1,'@x,-0.5", "-1,y,1.0"]

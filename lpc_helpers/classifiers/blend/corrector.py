@@ -30,6 +30,7 @@ HALF_SAY, HALF_SAY_NEARBY = 15, 2
 # As shares of a label's examples, by doubt: how far up verdicts speak, and which are not suspects.
 REACH, UNSUSPECTED = 0.1, 0.7
 LEAST_UNSUSPECTED = 5
+FOLDS = 10
 
 PICKED = (
     "The verified rows are no random sample: they lean toward certain labels, or toward rows that "
@@ -83,6 +84,9 @@ class Evidence:
     def is_labelled(self) -> np.ndarray:
         return self.answers.sum(axis=1) > 0
 
+    def rows(self, chosen: np.ndarray) -> "Evidence":
+        return Evidence(*(part[chosen] for part in vars(self).values()))
+
 
 def pooled_posterior(evidence: Evidence, scores: list[np.ndarray], truth: np.ndarray) -> np.ndarray:
     """``scores`` come from the verified examples alone, whose ``truth`` is not ``MISSING``."""
@@ -125,6 +129,22 @@ def pooled_posterior(evidence: Evidence, scores: list[np.ndarray], truth: np.nda
     is_possible = evidence.likelihood > 0
     is_possible |= not is_possible[rows, truth[rows]].all()
     return softmax(np.where(is_possible, logits(best.x, terms, keys), -np.inf), axis=1)
+
+
+def cross_validated_pool(
+    evidence: Evidence, scores: list[np.ndarray], truth: np.ndarray, groups: np.ndarray | None
+) -> np.ndarray:
+    """The pooled posterior of each verified example, with its fold's verdicts left out."""
+    known = np.flatnonzero(truth != MISSING)
+    evidence, scores = evidence.rows(known), [each[known] for each in scores]
+    fold = pd.factorize(known if groups is None else groups[known])[0] % FOLDS
+    pooled = evidence.posterior.copy()
+    for number in np.unique(fold):
+        is_left_out = fold == number
+        if not is_left_out.all():
+            others = np.where(is_left_out, MISSING, truth[known])
+            pooled[is_left_out] = pooled_posterior(evidence, scores, others)[is_left_out]
+    return pooled
 
 
 def trust_in_pool(evidence: Evidence, truth: np.ndarray) -> tuple[np.ndarray, str]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn import config_context
 
+from ...migrations import opens_old_pickles
 from .workers import each_of
 
 # The number of trees falls from the most to half of that as the rows rise past this many.
@@ -20,6 +21,7 @@ TRIAL_ENTRIES, LEAST_TREES = 10_000_000, 3
 MAX_LEAVES, LEAF_ENTRIES = 5000, 120_000
 
 
+@opens_old_pickles
 class Forest:
     """Each tree finds its splits on a sample of its bag, and its leaves' values on all of it.
 
@@ -85,12 +87,6 @@ class Forest:
     def restate(self, change: np.ndarray, shift: np.ndarray) -> None:
         """Become the fit to ``targets @ change + shift``, with the same splits."""
         self.values = [(values @ change + shift).astype(np.float32) for values in self.values]
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """In a pickle with no ``values``, the trees hold them."""
-        vars(self).update(state)
-        if "trees" in state and "values" not in state:
-            self.values = [tree.tree_.value[:, :, 0] for tree in self.trees]
 
     def _grow(
         self,

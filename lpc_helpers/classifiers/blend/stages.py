@@ -12,7 +12,13 @@ from ...features.encoder import Encoded
 from ...noise.labels import MISSING, positions
 from ...noise.sources import NoisyLabels, rows_to_distributions
 from ...noise.transition import symmetric_transition
-from .corrector import Evidence, SampleWarning, pooled_posterior, trust_in_pool
+from .corrector import (
+    Evidence,
+    SampleWarning,
+    cross_validated_pool,
+    pooled_posterior,
+    trust_in_pool,
+)
 from .items import Items, Rows, safe_log
 from .learners import topics
 from .prior import expect
@@ -30,7 +36,7 @@ LEAST_FOR_MODEL = 10
 class Fit:
     """A fitted blend, its held-out ``logits`` on the ``items``, and their ``posterior``.
 
-    ``labels`` holds the matrices as they now stand.
+    ``labels`` holds the matrices as they now stand. An item's posterior has not used its verdict.
     """
 
     learners: list[Any]
@@ -103,11 +109,13 @@ def learn_verdicts(
         warnings.warn(caution, SampleWarning, stacklevel=4)
     scores = _verified_scores(make_learners, training, items, truth, len(classes), rng)
     pooled, is_verified = pooled_posterior(evidence, scores, truth), truth != MISSING
-    pooled[is_verified], trust[is_verified] = np.eye(len(classes))[truth[is_verified]], 1
+    pooled[is_verified] = cross_validated_pool(evidence, scores, truth, items.groups)
 
     # Where the pool has no say, an example keeps its posterior, and the target of its labels.
+    held_out_posterior = trust[:, None] * pooled + (1 - trust[:, None]) * evidence.posterior
+    pooled[is_verified], trust[is_verified] = np.eye(len(classes))[truth[is_verified]], 1
     before, say = first.items.of_row[items.rows], trust[:, None]
-    posterior = say * pooled + (1 - say) * evidence.posterior
+    posterior = np.where(is_verified[:, None], pooled, held_out_posterior)
     targets, weights = regression_targets(first.items, first.blend.matrices)
     targets = say * pooled + (1 - say) * (targets[before] + 1 / len(widen)) @ widen
     weights = (trust + (1 - trust) * weights[before]) * items.weights
@@ -116,7 +124,7 @@ def learn_verdicts(
     labels = _measured(first.labels, items, posterior, classes, widen, unknown)
     prior, matrices = expect(held_out, targets, weights), [c.matrix for c in labels.channels]
     blend = fit_to_posterior(held_out, prior, items, matrices, posterior)
-    return Fit(learners, blend, labels, items, blend.logits(held_out), posterior)
+    return Fit(learners, blend, labels, items, blend.logits(held_out), held_out_posterior)
 
 
 def _evidence(

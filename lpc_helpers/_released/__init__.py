@@ -1,1 +1,0 @@
-"""What keeps programs and pickles of earlier releases working. Nothing new imports from here."""

@@ -1,0 +1,57 @@
+"""The check code, which ties a line of a sheet to its row and to its draw.
+
+It stands in a cell, since nothing else survives sorting a sheet and saving it as CSV.
+"""
+
+import re
+from typing import NamedTuple
+
+from ..features.spelling import fold, quote
+from ..migrations import upgrade_check_code
+
+OWN_COLUMNS = ROW, VERDICT, CODE = ["row", "verdict", "check code"]
+_NUMBER, _DIGEST = r"-(\d{1,7})", r"-([0-9a-f]*)"
+CODE_FORM = re.compile(f"v2{_DIGEST}{_NUMBER * 5}{_DIGEST * 3}")
+
+
+class Code(NamedTuple):
+    """The parts of a check code. The defaults describe a line that has none.
+
+    Attributes
+    ----------
+    salt, budget, aim
+        They fix the draw: its random numbers, the size of its first sheet, and the class that it
+        favours, counted from 1.
+    round : int
+        The round in which the row was asked for. It is 0 for a row that was not drawn.
+    place : int
+        For a row that was drawn on a sheet of format 1, its place in that draw. Otherwise 0.
+    copy, seen, hidden, labels
+        The row's key and digests, as in ``Rows``.
+    """
+
+    salt: str = ""
+    budget: int = 0
+    aim: int = 0
+    round: int = 0
+    place: int = 0
+    copy: int = 0
+    seen: str = ""
+    hidden: str = ""
+    labels: str = ""
+
+    def __str__(self) -> str:
+        return "-".join(map(str, ["v2", *self]))
+
+
+def read_code(text: str, file_name: str) -> Code:
+    if not text:
+        return Code()
+    if not (match := CODE_FORM.fullmatch(upgrade_check_code(fold(text)))):
+        raise ValueError(
+            f"{file_name} has the {CODE} {quote(text)}, which was altered, or was written by a "
+            "later version of lpc-helpers. Restore it, or upgrade."
+        )
+    salt, *numbers, seen, hidden, labels = match.groups()
+    budget, aim, round_, place, copy = map(int, numbers)
+    return Code(salt, budget, aim, round_, place, copy, seen, hidden, labels)

@@ -1,0 +1,123 @@
+"""The next sheet, and the workbook in which a person fills it in."""
+
+import re
+from datetime import date
+from io import BytesIO
+from typing import Any
+
+import pandas as pd
+from openpyxl import Workbook
+from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.datavalidation import DataValidation
+
+from ..features.spelling import as_text
+from .codes import CODE, OWN_COLUMNS, ROW, VERDICT, Code
+from .draw import Draw
+from .returned import name_on_sheet
+from .verdicts import Verdicts
+from .words import CANNOT_TELL
+
+SHEET_NAME = "to_check.xlsx"
+MAX_CELL_CHARACTERS, WIDEST = 32_767, 80
+NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def next_sheet(draw: Draw, shown: list[str]) -> pd.DataFrame:
+    """The rows to do, above every verdict so far. It is indexed by row number.
+
+    Every sheet of a draw has the same columns, since they make the keys. One that is no longer
+    to be ``shown`` stays empty.
+    """
+    verdicts, earlier = draw.verdicts, draw.verdicts.sheet
+    done = earlier.dropna(subset="verdict")
+    rows = draw.to_do.append(done.index)
+    # A drawn row whose verdict came from elsewhere stays marked as not drawn.
+    rounds = pd.Series((draw.round + 1) * draw.to_do.isin(draw.asked), draw.to_do)
+    codes = check_codes(
+        verdicts,
+        rows,
+        rounds=rounds.combine_first(done["round"].where(done["is_answered"], 0)),
+        places=earlier["place"],
+        labels=done["labels"][done["labels"] != ""],
+    )
+    cells = verdicts.rows.cells.loc[rows, verdicts.rows.shown]
+    cells = cells.assign(**{name: None for name in cells if name not in shown})
+    parts = [
+        pd.DataFrame({ROW: rows, VERDICT: done["verdict"].reindex(rows).astype(object)}, rows),
+        cells.rename(columns=lambda name: name_on_sheet(name, OWN_COLUMNS)),
+        verdicts.notes.reindex(rows),
+        codes,
+    ]
+    return pd.concat(parts, axis=1)
+
+
+def check_codes(verdicts: Verdicts, rows: pd.Index, **given: pd.Series) -> pd.Series:
+    """Each row's check code. Without ``rounds``, the rows count as not drawn."""
+    keys = verdicts.rows
+    parts = {
+        "rounds": pd.Series(0, keys.seen.index),
+        "places": pd.Series(0, keys.seen.index),
+        "copy": verdicts.copy,
+        "seen": keys.seen,
+        "hidden": keys.hidden,
+        "labels": keys.label_digests.sum(axis=1),
+    }
+    for name, values in given.items():
+        parts[name] = values.combine_first(parts[name]).astype(parts[name].dtype)
+    lines = pd.DataFrame(parts).loc[rows].itertuples(index=False)
+    return pd.Series([str(Code(*verdicts.plan[:3], *line)) for line in lines], rows, object, CODE)
+
+
+def sheet_bytes(table: pd.DataFrame, classes: list[str], instructions: list[str]) -> bytes:
+    """The workbook. The first of the ``instructions`` also shows beside each verdict's cell."""
+    book = Workbook()
+    sheet, guide = book.active, book.create_sheet("instructions")
+    sheet.title, sheet.freeze_panes = "to check", "C2"
+    wrapped, marked = Alignment(wrap_text=True, vertical="top"), PatternFill("solid", "FFF8E1")
+    choices = [*classes, CANNOT_TELL]
+    for across, (title, column) in enumerate(table.astype(object).items(), start=1):
+        _put(sheet.cell(1, across), title).font = Font(bold=True)
+        for down, value in enumerate(column, start=2):
+            cell = _put(sheet.cell(down, across), value)
+            if title != CODE:
+                cell.alignment = wrapped
+            if title == VERDICT:
+                cell.fill, cell.number_format = marked, "@"
+        texts = [title, *(choices if title == VERDICT else as_text(column))]
+        width = len(CODE) if title == CODE else min(max(map(len, texts)), WIDEST)
+        sheet.column_dimensions[get_column_letter(across)].width = width + 3
+
+    guide.column_dimensions["A"].width = WIDEST
+    for down, line in enumerate([*instructions, *choices], start=1):
+        _put(guide.cell(down, 1), line).alignment = wrapped
+    menu = DataValidation(
+        "list",
+        f"instructions!$A${len(instructions) + 1}:$A${len(instructions) + len(choices)}",
+        showInputMessage=True,
+        prompt=instructions[0],
+        showErrorMessage=True,
+        errorStyle="warning",
+        error="This is not one of the known classes. Keep it only if it is a new one.",
+    )
+    menu.add(f"B2:B{len(table) + 1}")
+    sheet.add_data_validation(menu)
+    # With the first verdict's cell selected, the question shows as soon as the file opens.
+    sheet.views.sheetView[0].selection[-1].activeCell = "B2"
+    sheet.views.sheetView[0].selection[-1].sqref = "B2"
+    book.save(stream := BytesIO())
+    return stream.getvalue()
+
+
+def _put(cell: Any, value: Any) -> Any:
+    """Numbers and dates keep their types. All else is text, which no spreadsheet will run."""
+    if pd.api.types.is_scalar(value) and (pd.isna(value) or value == ""):
+        return cell
+    is_exact = isinstance(value, int | float) and abs(value) < 1e15
+    if is_exact or (isinstance(value, date) and not getattr(value, "tzinfo", None)):
+        cell.value = value
+        return cell
+    text = NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))
+    cell.value = text if len(text) <= MAX_CELL_CHARACTERS else text[: MAX_CELL_CHARACTERS - 1] + "…"
+    cell.data_type, cell.quotePrefix = "s", text.startswith(("=", "+", "-", "@"))
+    return cell

@@ -1,0 +1,221 @@
+"""One verdict for each row, from all returned lines and any column of verified labels."""
+
+from collections.abc import Collection
+
+import pandas as pd
+
+from ..features.spelling import quote
+from .codes import CODE, ROW, VERDICT, Code
+from .keys import SHORT_DIGEST, Rows, table_digest
+from .matching import (
+    edited_rows,
+    keyed_as_before,
+    match_by_cells,
+    match_by_code,
+    refuse_shuffled_columns,
+)
+from .order import random_order, renumber_copies
+from .returned import Returned
+from .words import CANNOT_TELL
+
+
+class Verdicts:
+    """What the checkers have said, row by row.
+
+    Parameters
+    ----------
+    rows, returned
+        The table as it is now, and the sheets that came back.
+    trusted : Series
+        Verified labels from a column of the table, by row number.
+    new_draw : Code
+        The ``budget`` and ``aim`` to use, with the seed as ``salt``, if no sheet has a draw.
+    weights : Series or float
+        Each row's weight in the draw.
+    stamps : collection of str
+        The digests by which a sheet of format 1 would know this very table.
+
+    Attributes
+    ----------
+    classes : Series
+        The true class of each row that has a verdict.
+    plan : Code
+        The ``salt``, ``budget`` and ``aim`` of the draw.
+    order : Index
+        All labelled rows, in the order of the draw.
+    sheet : DataFrame
+        For each row on a returned sheet: its ``verdict``, its ``round``, ``place`` and ``labels``
+        as in ``Code``, whether it ``is_answered``, ``is_repeated`` or ``is_disputed``, and whether
+        it ``is_below`` the last verdict of every file that lists it.
+    set_aside : DataFrame
+        The lines whose row has changed or is gone, in the form of a sheet.
+    edited : Index
+        The changed rows, which must be asked again.
+    is_outdated : bool
+        Whether a sample from a sheet of format 1 is no longer one, since its table has changed.
+    """
+
+    def __init__(
+        self,
+        rows: Rows,
+        returned: Returned,
+        trusted: pd.Series,
+        new_draw: Code,
+        weights: pd.Series | float = 1.0,
+        stamps: Collection[str] = (),
+    ) -> None:
+        self.rows = rows = keyed_as_before(rows, returned)
+        self.name, self.trusted = returned.name, trusted
+        self.has_answers = bool(returned.lines["verdict"].notna().any())
+        refuse_shuffled_columns(rows, returned)
+        lines = self._follow_draw(returned, new_draw, stamps)
+        lines = self._find_rows(returned, lines, weights)
+        self._set_aside(returned, lines)
+
+        lines = lines.dropna(subset="found").astype({"found": int})
+        is_keyed = (lines["round"] > 0) & (lines["seen"] != "")
+        self.copy = renumber_copies(rows, lines[is_keyed].groupby("found")["copy"].first())
+        order = random_order(rows, self.copy, self.plan.salt, weights)
+        carried = lines[lines["place"] > 0].sort_values("place")["found"]
+        first = pd.Index(carried[carried.isin(order)].unique())
+        self.order = first.append(order.difference(first, sort=False))
+
+        self.sheet = _one_line_a_row(lines, self.order)
+        self.notes = _notes(returned, lines, self.sheet)
+        self.classes = self._with_trusted()
+
+    @property
+    def relabelled(self) -> pd.Index:
+        """The drawn rows whose label has changed since they were asked, perhaps to the verdict."""
+        asked = self.sheet[self.sheet["is_answered"] & (self.sheet["labels"] != "")]
+        then = asked["labels"].map(_label_digests)
+        has_changed = pd.Series(False, asked.index)
+        for _, digests in self.rows.label_digests.loc[asked.index].items():
+            is_same = pd.Series(map(list.__contains__, then, digests), asked.index, bool)
+            # A column of guesses that is new since the draw matches only by chance.
+            if is_same.mean() > 0.01:
+                has_changed |= ~is_same
+        return asked.index[has_changed & (asked["round"] > 0)]
+
+    def _follow_draw(
+        self, returned: Returned, new_draw: Code, stamps: Collection[str]
+    ) -> pd.DataFrame:
+        """Set ``plan``, and return the lines. Those of any other draw count as not drawn."""
+        lines, plan = returned.lines, returned.main_draw
+        # Labels that were corrected on an earlier sheet must not make up the next sample.
+        salt = table_digest([new_draw.salt, *self.rows.label_digests.sum(axis=1)])
+        self.plan, self.is_outdated, self._is_same_table = (
+            new_draw._replace(salt=salt),
+            False,
+            False,
+        )
+        if plan is None:
+            return lines
+        self.plan = plan
+        is_drawn = (lines[["salt", "budget", "aim"]] == list(plan[:3])).all(axis=1)
+        is_carried = is_drawn & (lines["place"] > 0)
+        if is_carried.any():
+            content = table_digest(self.rows.seen)
+            self._is_same_table = plan.salt in stamps
+            self.is_outdated = not self._is_same_table and plan.salt != content
+            if self.is_outdated:
+                is_drawn &= ~is_carried
+            else:
+                self.plan = plan._replace(salt=content)
+        return lines.assign(round=lines["round"] * is_drawn, place=lines["place"] * is_drawn)
+
+    def _find_rows(
+        self, returned: Returned, lines: pd.DataFrame, weights: pd.Series | float
+    ) -> pd.DataFrame:
+        """The lines that matter, with the row that each was ``found`` to be about, if any."""
+        rows, has_key = self.rows, lines["seen"] != ""
+        matters = lines["verdict"].notna() | (lines["round"] > 0)
+        by_code = match_by_code(rows, lines[has_key & matters])
+        by_cells = match_by_cells(rows, lines[~has_key & matters], returned.cells)
+        lines = lines.assign(found=by_code.combine_first(by_cells))
+        is_bare = ~has_key & (returned.cells.reindex(lines.index) == "").all(axis=1)
+
+        # A row number alone says which row is meant only if the rows have not moved.
+        found = lines.dropna(subset=["found", "row"])
+        is_in_place = len(found) > 0 and (found["found"] == found["row"]).all()
+        is_unmoved = self._is_same_table or is_in_place
+        if len(lines) and returned.main_draw is None:
+            order = random_order(rows, rows.copy, self.plan.salt, weights)
+            order = order.difference(self.trusted.index, sort=False)
+            listed = lines["found"].fillna(lines["row"]).dropna()
+            if len(lines) < len(order) and listed.isin(order[: len(lines)]).all():
+                lines["round"], is_unmoved = 1, True  # the first sheet, without its codes
+                self.plan = self.plan._replace(budget=len(lines))
+        if is_unmoved:
+            lines.loc[is_bare & lines["row"].isin(rows.cells.index), "found"] = lines["row"]
+        if (is_lost := is_bare & lines["verdict"].notna() & lines["found"].isna()).any():
+            raise ValueError(
+                f"{returned.name} has {is_lost.sum():,} verdicts with no {quote(CODE)} and no cell "
+                "of the table, so nothing shows which rows they are about. Give the sheet with all "
+                "its columns, or add the column of ids."
+            )
+        return lines[matters]
+
+    def _set_aside(self, returned: Returned, lines: pd.DataFrame) -> None:
+        found = lines.dropna(subset="found")
+        lost = lines[lines["found"].isna() & lines["verdict"].notna()]
+        if len(lost) and found.empty:
+            raise ValueError(
+                f"No row of {returned.name} is in the table. It was made from other data, or a "
+                "column that it shows has since been changed or removed. Give the table with the "
+                "columns that it had."
+            )
+        cells = returned.cells.reindex(lost.index)
+        codes = [str(Code(*parts)) for parts in lost[list(Code._fields)].to_numpy().tolist()]
+        codes = pd.Series(codes, lost.index, object).where(lost["seen"] != "")
+        own = pd.DataFrame({ROW: lost["row"].astype("Int64"), VERDICT: lost["verdict"]})
+        self.set_aside = pd.concat([own, cells, codes.rename(CODE)], axis=1).drop_duplicates()
+        is_unmoved = (found["found"] == found["row"]).mean() > 0.5
+        self.edited = edited_rows(self.rows, lost["row"], cells, found["found"], is_unmoved)
+
+    def _with_trusted(self) -> pd.Series:
+        given = self.sheet["verdict"].dropna()
+        given = given[given != CANNOT_TELL]
+        both = given.index.intersection(self.trusted.index)
+        if len(clash := both[given[both] != self.trusted[both]]):
+            raise ValueError(
+                f"Row {clash[0]} has one verdict in {self.name}, and another in the trusted "
+                "column. Correct one of them."
+            )
+        return given.combine_first(self.trusted).sort_index().astype(object)
+
+
+def _label_digests(text: str) -> list[str]:
+    return [text[at : at + SHORT_DIGEST] for at in range(0, len(text), SHORT_DIGEST)]
+
+
+def _one_line_a_row(lines: pd.DataFrame, order: pd.Index) -> pd.DataFrame:
+    """Join the lines about each row. Two classes for one row cancel, and it is asked again."""
+    is_answer = lines["verdict"].notna()
+    is_drawn = lines["round"] > 0
+    place = pd.Series(order.get_indexer(lines["found"]), lines.index)
+    last_of_file = place.where(is_answer & is_drawn, -1).groupby(lines["file"]).transform("max")
+    lines = lines.assign(is_answered=is_answer & is_drawn, is_below=place > last_of_file)
+    best_first = lines.sort_values(["is_answered", "round"], ascending=False, kind="stable")
+    sheet = best_first.drop_duplicates("found").set_index("found").rename_axis(None)
+    sheet["is_below"] = (lines["is_below"] | ~is_drawn).groupby(lines["found"]).all()
+
+    # A later round's verdict settles a dispute of an earlier one.
+    given = lines[is_answer & (lines["verdict"] != CANNOT_TELL)]
+    latest = given.groupby("found")["round"].transform("max")
+    said = given[(given["round"] == latest) | (given["round"] == 0)].groupby("found")["verdict"]
+    sheet["verdict"] = said.first().combine_first(lines.groupby("found")["verdict"].first())
+    sheet["is_repeated"] = said.size().reindex(sheet.index) > 1
+    sheet["is_disputed"] = said.nunique().reindex(sheet.index) > 1
+    sheet["verdict"] = sheet["verdict"].astype(object).mask(sheet["is_disputed"])
+    return sheet
+
+
+def _notes(returned: Returned, lines: pd.DataFrame, sheet: pd.DataFrame) -> pd.DataFrame:
+    """The checkers' own columns by row, and the verdicts on which they disagreed."""
+    notes = returned.notes.reindex(lines.index).replace("", None).groupby(lines["found"]).first()
+    disputed = lines[lines["found"].isin(sheet.index[sheet["is_disputed"]])]
+    if len(disputed):
+        said = disputed.dropna(subset="verdict").groupby("found")["verdict"].unique()
+        notes["earlier verdicts"] = said.map(" or ".join)
+    return notes

@@ -1,0 +1,194 @@
+"""How often each column of cheap answers is wrong, from verdicts on a random sample."""
+
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import pandas as pd
+
+from ..assess import Audit
+from ..assess.audit import draw_weights, follow_draw
+from ..checks import SHEET_NAME, Draw, Rows, Verdicts, read_sheets
+from ..checks.codes import Code
+from ..features.numbers import take_apart
+from ..features.spelling import GAP_WORDS, as_text, quote, quote_all
+from ..migrations import table_stamps
+from ..tables import Table, class_key, class_names, read_classes
+from .checking import SET_ASIDE, CheckingTool, read_trusted, with_new_classes
+from .columns import assign_roles, check_not_measurements, open_table, shown_columns, with_role
+from .examples import tumours
+from .grading import grade
+from .parameters import is_given
+
+FIRST_BUDGET, MAX_GUESSES = 300, 12
+# A column with no more values than this can show that the trusted rows lean toward one.
+MOST_KINDS = 20
+
+
+@dataclass(eq=False, repr=False)
+class Evaluation(CheckingTool):
+    """Measure how often each column of guesses is wrong, by verifying a random sample of rows.
+
+    A guess is any cheap answer for each row, such as an LLM judge's, a rule's or a crowd's. Make
+    an ``Evaluation``, fill in the verdicts of its ``to_check``, and make another with that as
+    ``checked``. This is ``lpc-run evaluate``. In a notebook it shows its page.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Attributes
+    ----------
+    to_check : DataFrame
+        The next sheet, on the index of ``data``. Write each row's true class in ``verdict``.
+    summary : dict
+        The results as plain data, as in summary.json.
+
+    Examples
+    --------
+    A filter misses a third of the 300 spam messages, so it is wrong on a tenth of all.
+
+    >>> import pandas as pd
+    >>> from lpc_helpers import Evaluation
+    >>> truth = pd.Series(["spam"] * 300 + ["ham"] * 700)
+    >>> table = pd.DataFrame({"message": range(1000)})
+    >>> table["filter"] = ["spam"] * 200 + ["ham"] * 800
+    >>> sheet = Evaluation(table, "filter").to_check
+    >>> sheet["verdict"] = truth[sheet.index]
+    >>> found = Evaluation(table, "filter", checked=sheet)
+    >>> error = found.summary["errors"]["filter"]
+    >>> error["lower"] < 0.1 < error["upper"]
+    True
+    """
+
+    NAME, FILES = "evaluate", (SHEET_NAME, SET_ASIDE)
+    NEED_DATA = ("guesses", "trusted", "id", "encoding")
+
+    data: Any = ""
+    guesses: Any = ()
+    _: KW_ONLY
+    checked: Any = None
+    budget: int | None = None
+    new_classes: Any = ()
+    trusted: str = ""
+    aim: str = ""
+    new_rows: bool = False
+    id: str = ""
+    ignore: Any = ()
+    encoding: str = ""
+    confidence: float = 0.95
+    seed: int = 0
+
+    def _run(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        table, roles, truth = self._open()
+        guesses, classes, notes = _read_guesses(table, with_role(roles, "guesses"))
+        choices = with_new_classes(classes, self.new_classes)
+        trusted = read_trusted(table, with_role(roles, "trusted"), choices)
+        cells = table.cells.drop(columns=with_role(roles, "trusted"))
+        shown = shown_columns(cells, roles)
+        rows = Rows(cells, shown, guesses, *with_role(roles, "id"))
+
+        returned = read_sheets(self.checked, rows, choices, self.encoding)
+        aim_number = self._aim_number(classes, returned.main_draw, returned.name)
+        aim = classes[aim_number - 1] if aim_number else None
+        weights = draw_weights(Audit(guesses, aim=aim))
+        new_draw = Code(str(self.seed), self.budget or FIRST_BUDGET, aim_number)
+        stamps = table_stamps(cells[list(guesses)]) if returned.name else ()
+        verdicts = Verdicts(rows, returned, trusted, new_draw, weights, stamps)
+        draw = Draw(verdicts, _traits(guesses, cells[shown]), self.budget)
+
+        results = grade(self._audit(guesses, draw, aim), guesses, draw, aim, self.new_rows)
+        counts = draw.counts
+        data = {"form": table.form, "rows": len(guesses), "notes": [*table.notes, *notes]}
+        data |= {key: counts[key] for key in ("verified", "skipped", "to_check")}
+        data["classes"] = sorted({*classes, *verdicts.classes})
+        page = self._hand_out(draw, table, shown, choices, truth) | {
+            "reading_cautions": list(table.cautions),
+            "gap_classes": [name for name in classes if class_key(name) in GAP_WORDS],
+            "giveaways": _giveaways(cells[shown], classes),
+            "aim": aim,
+        }
+        return results | {"checks": counts, "data": data}, page
+
+    def _open(self) -> tuple[Table, dict[str, str], pd.Series | None]:
+        """The table, its columns' roles, and for the example each row's true class."""
+        names, id_name, truth = self.guesses, self.id, None
+        if is_given(self.data):
+            wanted = [*names, self.trusted, self.id, *self.ignore]
+            table = open_table(self.data, wanted, self.encoding)
+        else:
+            (table, truth), names, id_name = tumours(), ["hospital", "rule"], "patient"
+        if not 1 <= len(names) <= MAX_GUESSES:
+            raise ValueError(
+                f"Set guesses to between 1 and {MAX_GUESSES} columns to judge, with commas between "
+                f"them. The columns of {table.name} are {quote_all(table.cells, 40)}."
+            )
+        asked = [*(("guesses", name) for name in names), ("trusted", self.trusted), ("id", id_name)]
+        return table, assign_roles(table, asked, self.ignore), truth
+
+    def _aim_number(self, classes: list[str], earlier: Code | None, sheet_name: str) -> int:
+        """The aim's place among the classes, from 1. A returned sheet goes on with its own."""
+        keys = ["", *map(class_key, classes)]
+        if class_key(self.aim) not in keys:
+            raise ValueError(
+                f"aim is {quote(self.aim)}, but the guesses name {quote_all(classes)}."
+            )
+        number = keys.index(class_key(self.aim))
+        if earlier is None:
+            return number
+        if number not in (0, earlier.aim) or earlier.aim > len(classes):
+            raise ValueError(f"{sheet_name} was drawn with another aim. Leave aim out to go on.")
+        return earlier.aim
+
+    def _audit(self, guesses: pd.DataFrame, draw: Draw, aim: str | None) -> Audit:
+        verdicts = draw.verdicts
+        order = draw.sample.append(verdicts.order.difference(draw.sample, sort=False))
+        audit = Audit(
+            guesses.loc[order.sort_values()],
+            budget=len(draw.trusted) or verdicts.plan.budget or 1,
+            aim=None if len(draw.trusted) else aim,
+            confidence=self.confidence,
+        )
+        # A guess that was corrected after its verdict would look better than the others.
+        known = verdicts.classes.drop(verdicts.relabelled, errors="ignore")
+        return follow_draw(audit, order, len(draw.sample), known[known.index.isin(order)])
+
+    def _files(self) -> Iterator[tuple[str, bytes]]:
+        return self._sheet_files()
+
+
+def _read_guesses(table: Table, names: list[str]) -> tuple[pd.DataFrame, list[str], list[str]]:
+    """Each guess's class by row, all the classes, and notes on spellings that were merged."""
+    typed = {name: as_text(table.cells[name]) for name in names}
+    keys = {name: class_names(cells)[0] for name, cells in typed.items()}
+    for name, own in keys.items():
+        if not own:
+            raise ValueError(f"The guess {quote(name)} is empty. Leave it out of guesses.")
+        check_not_measurements(own, len(table.cells), f"The guess {quote(name)}")
+    for name, own in keys.items():
+        others = {key: text for other in keys if other != name for key, text in keys[other].items()}
+        if min(len(own), len(others)) > 1 and not own.keys() & others.keys():
+            raise ValueError(
+                f"The guess {quote(name)} shares no class with the others. It has "
+                f"{quote_all(own.values(), 4)}, and they have {quote_all(others.values(), 4)}. "
+                "Write each class in the same way in every column."
+            )
+    spelt, notes = class_names(pd.concat(typed.values()))
+    check_not_measurements(spelt, len(table.cells) * len(typed), "The set of guesses")
+    guesses = pd.DataFrame({name: read_classes(cells, spelt) for name, cells in typed.items()})
+    return guesses, sorted(spelt.values()), notes
+
+
+def _traits(guesses: pd.DataFrame, content: pd.DataFrame) -> pd.DataFrame:
+    """What is known of every row: its guesses, whether they differ, and its categories."""
+    texts = (as_text(cells) for _, cells in content.items())
+    categories = [cells for cells in texts if cells.nunique() <= MOST_KINDS]
+    kinds = [pd.get_dummies(each) for each in (guesses, *categories)]
+    return pd.concat([*kinds, guesses.nunique(axis=1) > 1], axis=1)
+
+
+def _giveaways(content: pd.DataFrame, classes: list[str]) -> list[str]:
+    """Columns of class names that the sheet would show. Numbers and flags match by chance."""
+    words = {class_key(name) for name in classes if not take_apart(name)} - {"yes", "no"}
+    found = {name: class_names(as_text(cells.head(200)))[0] for name, cells in content.items()}
+    return [name for name, keys in found.items() if len(keys) > 1 and set(keys) <= words]

@@ -1,0 +1,1 @@
+"""The steps behind ``LabelReport``: labels, examples, fits, mending and measurements."""

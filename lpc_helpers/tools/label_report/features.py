@@ -1,0 +1,62 @@
+"""The columns that the model learns from."""
+
+import re
+
+import pandas as pd
+from sklearn.metrics import cohen_kappa_score
+
+from ...features.columns import CATEGORY, DATE, LEFT_OUT, NUMBER, VECTOR, Column
+from ...features.dense import MAX_CATEGORIES
+from ...features.encoder import MAX_DENSE_COLUMNS
+from ...features.spelling import as_text, is_filled, name_key, quote
+from ...tables import Table, class_key, read_classes
+from .labels import Labels
+
+MAX_ENCODED_CELLS = 150_000_000
+# A column of classes that agrees with the labels this far beyond chance may be another rater's.
+RATER_KAPPA = 0.4
+NUMBERING = re.compile(r"\d+|(?<=[ _.-])\w$")
+
+
+def check_width(table: Table, columns: list[Column]) -> None:
+    """Refuse more features than the model can hold."""
+    width = 0
+    for column in columns:
+        sizes = {CATEGORY: min(column.values, MAX_CATEGORIES), VECTOR: column.values}
+        width += 1 if column.kind in (NUMBER, DATE) else sizes.get(column.kind, 0)
+    if width > (limit := min(MAX_DENSE_COLUMNS, MAX_ENCODED_CELLS // len(table.cells))):
+        raise ValueError(
+            f"With one column for each category and vector entry, {table.name} has {width:,} "
+            f"columns, and the limit at {len(table.cells):,} rows is {limit:,}. Name some columns "
+            "in ignore."
+        )
+
+
+def no_features(table: Table, columns: list[Column]) -> ValueError:
+    """The refusal of a table that has neither features nor several answers for an item."""
+    left_out = [column for column in columns if column.kind == LEFT_OUT][:5]
+    reasons = "".join(
+        f" {quote(each.name)} was left out, being {each.reason}." for each in left_out
+    )
+    return ValueError(
+        f"{table.name} has no column to learn from.{reasons} Add columns of numbers, dates, "
+        "categories or text that describe each row. If each item has several answers, set id to "
+        "the column that names the item, or label to all the columns of answers."
+    )
+
+
+def other_raters(table: Table, columns: list[Column], labels: Labels, label: str) -> list[str]:
+    """Features that hold the classes, and are named like the ``label`` column or agree with it."""
+    names, raters = {class_key(name): name for name in labels.classes}, []
+    for column in columns:
+        if column.kind not in (CATEGORY, NUMBER) or column.values > 4 * len(names):
+            continue
+        text = as_text(table.cells[column.name])
+        theirs: pd.Series = read_classes(text, names)
+        pairs = labels.answers.assign(theirs=theirs)[["label", "theirs"]].dropna()
+        if theirs.count() < 0.9 * is_filled(text).sum() or pairs.nunique().min() < 2:
+            continue
+        stems = {name_key(NUMBERING.sub("", name)) for name in (column.name, label)}
+        if len(stems) == 1 or cohen_kappa_score(pairs["label"], pairs["theirs"]) > RATER_KAPPA:
+            raters.append(column.name)
+    return raters

@@ -1,0 +1,153 @@
+"""From a table and any returned sheets to what the report fits and measures."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ...checks import Rows, Verdicts, read_sheets
+from ...checks.codes import Code
+from ...features.columns import LEFT_OUT, Column, type_columns
+from ...features.reading import Reading
+from ...features.spelling import as_text, name_key, quote_all
+from ...migrations import table_stamps
+from ...tables import Table
+from ..checking import read_trusted, with_new_classes
+from ..columns import assign_roles, open_table, read_features, shown_columns, with_role
+from ..examples import digits
+from ..parameters import is_given, read_names
+from .features import check_width, no_features
+from .items import Items, find_items
+from .labels import Labels, majority, read_labels
+
+FIRST_BUDGET = 200
+NEED_FEATURES = ("flip_rate", "transition", "predict", "embeddings")
+# A sheet of format 1 drew one row of each group. That is a sample of rows only if few are alike.
+MOST_ALIKE = 0.02
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The table, read once.
+
+    Attributes
+    ----------
+    roles : dict
+        The job of each column that a parameter names.
+    columns, reading
+        The type of each other column, and the values of those that a model can use, if any.
+    ids : Series or None
+        Each row's id, as text.
+    truth : Series or None
+        Each row's true class, which only the bundled example knows.
+    """
+
+    table: Table
+    roles: dict[str, str]
+    labels: Labels
+    columns: list[Column]
+    reading: Reading | None
+    ids: pd.Series | None
+    items: Items
+    truth: pd.Series | None
+
+    @property
+    def answers(self) -> pd.DataFrame:
+        """Each label with its ``source``, ``item`` and ``group``, by row number."""
+        return self.labels.answers.assign(item=self.items.item, group=self.items.group)
+
+    @property
+    def is_crowd(self) -> bool:
+        """Whether some item has several answers."""
+        return bool(self.answers.dropna(subset="label")["item"].duplicated().any())
+
+    @property
+    def class_values(self) -> dict[str, Any]:
+        """Each class as a typed column holds it, such as 1 for the class "1"."""
+        cells = pd.concat(self.table.cells[name] for name in with_role(self.roles, "label"))
+        distinct = pd.Series(cells.dropna().unique().tolist(), dtype=object)
+        pairs = zip(as_text(distinct), distinct, strict=True)
+        return {text: value for text, value in pairs if isinstance(value, int | float)}
+
+
+def read_inputs(given: dict[str, Any]) -> Inputs:
+    """``given`` holds the checked parameters of a ``LabelReport``."""
+    table, roles, truth = _open(given)
+    labels = read_labels(table, roles, given["flip_rate"], given["transition"], given["encoding"])
+    # In order of name, so that moving a column in the file changes no result.
+    features = sorted(table.cells.columns.difference(list(roles)), key=name_key)
+    columns, reading = type_columns(table.cells[features], len(table.cells)), None
+    if any(column.kind != LEFT_OUT for column in columns):
+        check_width(table, columns)
+        reading = read_features(table, columns, given["decimal"])
+    ids = next((as_text(table.cells[name]) for name in with_role(roles, "id")), None)
+    items = find_items(table.cells.index, ids, reading)
+    inputs = Inputs(table, roles, labels, columns, reading, ids, items, truth)
+    if reading is None:
+        if not inputs.is_crowd:
+            raise no_features(table, columns)
+        if needless := [name for name in NEED_FEATURES if is_given(given[name])]:
+            raise ValueError(
+                f"{needless[0]} is for a model, but {table.name} has no column to learn one from. "
+                "Leave it out, and the answers will be weighed against each other."
+            )
+    return inputs
+
+
+def rows_to_check(inputs: Inputs) -> Rows:
+    """One row for each item, with its majority label, and the cells that all its rows share."""
+    item, answers, roles = inputs.items.item, inputs.answers, inputs.roles
+    cells = inputs.table.cells.drop(columns=with_role(roles, "trusted"))
+    shown = shown_columns(cells, roles)
+    if item.duplicated().any():
+        left_out = [column.name for column in inputs.columns if column.kind == LEFT_OUT]
+        varies = [
+            name for name in left_out if as_text(cells[name]).groupby(item).nunique().max() > 1
+        ]
+        shown = [name for name in shown if name not in varies]
+    votes = majority(answers["label"], answers["item"]).reindex(item.unique())
+    return Rows(cells.loc[votes.index], shown, votes.to_frame("label"), *with_role(roles, "id"))
+
+
+def read_verdicts(inputs: Inputs, rows: Rows, given: dict[str, Any]) -> Verdicts:
+    choices = with_new_classes(inputs.labels.classes, given["new_classes"])
+    trusted = read_trusted(inputs.table, with_role(inputs.roles, "trusted"), choices)
+    by_item = trusted.groupby(inputs.items.item[trusted.index])
+    if (is_torn := by_item.nunique() > 1).any():
+        torn = by_item.get_group(is_torn.idxmax()).drop_duplicates()
+        raise ValueError(
+            f"Rows {torn.index[0]} and {torn.index[1]} are one item, but have the trusted labels "
+            f"{quote_all(torn)}. Correct one, or give them different ids."
+        )
+    returned = read_sheets(given["checked"], rows, choices, given["encoding"])
+    stamps: set[str] = set()
+    if returned.name and inputs.items.group[rows.cells.index].duplicated().mean() <= MOST_ALIKE:
+        stamps = table_stamps(inputs.table.cells[with_role(inputs.roles, "label")])
+    new_draw = Code(str(given["seed"]), given["budget"] or FIRST_BUDGET)
+    return Verdicts(rows, returned, by_item.first().rename_axis(None), new_draw, stamps=stamps)
+
+
+def answers_with_verdicts(inputs: Inputs, verdicts: Verdicts) -> pd.DataFrame:
+    """The answers with their item's ``verified`` class, in an order that sorting cannot change."""
+    answers = inputs.answers
+    answers["verified"] = answers["item"].map(verdicts.classes).astype(object)
+    answers["key"] = answers["item"].map(verdicts.rows.seen)
+    return answers.sort_values(["key", "source", "label"], kind="stable").drop(columns="key")
+
+
+def _open(given: dict[str, Any]) -> tuple[Table, dict[str, str], pd.Series | None]:
+    label, truth = given["label"], None
+    others = {role: given[role] for role in ("source", "trusted", "id")}
+    if is_given(given["data"]):
+        wanted = [*read_names("label", label), str(label), *others.values(), *given["ignore"]]
+        table = open_table(given["data"], wanted, given["encoding"])
+    else:
+        (table, truth), label, others["id"] = digits(), "digit", "image"
+    raters = [label] if isinstance(label, str) and table.has(label) else read_names("label", label)
+    if not raters:
+        raise ValueError(
+            f"Set label to the column that holds the labels. The columns of {table.name} are "
+            f"{quote_all(table.cells, 40)}."
+        )
+    asked = [*(("label", name) for name in raters), *others.items()]
+    return table, assign_roles(table, asked, given["ignore"]), truth
