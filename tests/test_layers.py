@@ -68,7 +68,8 @@ def test_no_imports_run_in_a_circle():
 
 
 def loaded_by(statement):
-    script = f"import sys; {statement}; print(*sys.modules)"
+    listing = "[name for name, each in sys.modules.items() if vars(each).get('__spec__')]"
+    script = f"import sys; {statement}; print(*{listing})"
     return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
 
 
