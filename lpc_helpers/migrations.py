@@ -136,7 +136,7 @@ def upgrade_check_code(code: str) -> str:
         return code
     stamp, budget, aim, place = old.groups()
     doublings = ((int(place) - 1) // int(budget)).bit_length()
-    return f"v2-{stamp}-{budget}-{aim}-{1 + doublings}-{place}-0---"
+    return f"v2-{stamp}-{budget}-{aim}-0-0-{1 + doublings}-{place}-0---"
 
 
 def table_stamps(labels: Any) -> set[str]:

@@ -10,8 +10,9 @@ from ..features.spelling import fold, quote
 from ..migrations import upgrade_check_code
 
 OWN_COLUMNS = ROW, VERDICT, CODE = ["row", "verdict", "check code"]
+DRAW_FIELDS = ["salt", "budget", "aim", "size"]
 _NUMBER, _DIGEST = r"-(\d{1,7})", r"-([0-9a-f]*)"
-CODE_FORM = re.compile(f"v2{_DIGEST}{_NUMBER * 5}{_DIGEST * 3}")
+CODE_FORM = re.compile(f"v2{_DIGEST}{_NUMBER * 7}{_DIGEST * 3}")
 
 
 class Code(NamedTuple):
@@ -19,9 +20,11 @@ class Code(NamedTuple):
 
     Attributes
     ----------
-    salt, budget, aim
-        They fix the draw: its random numbers, the size of its first sheet, and the class that it
-        favours, counted from 1.
+    salt, budget, aim, size
+        They describe the draw: its random numbers, the rows of its first sheet, the class that it
+        favours (as a number, which is 0 for none), and the rows that its table had at first.
+    withdrawn : int
+        The checked rows that have left the table because of their verdicts, in earlier rounds.
     round : int
         The round in which the row was asked for. It is 0 for a row that was not drawn.
     place : int
@@ -33,6 +36,8 @@ class Code(NamedTuple):
     salt: str = ""
     budget: int = 0
     aim: int = 0
+    size: int = 0
+    withdrawn: int = 0
     round: int = 0
     place: int = 0
     copy: int = 0
@@ -53,5 +58,4 @@ def read_code(text: str, file_name: str) -> Code:
             "later version of lpc-helpers. Restore it, or upgrade."
         )
     salt, *numbers, seen, hidden, labels = match.groups()
-    budget, aim, round_, place, copy = map(int, numbers)
-    return Code(salt, budget, aim, round_, place, copy, seen, hidden, labels)
+    return Code._make([salt, *map(int, numbers), seen, hidden, labels])

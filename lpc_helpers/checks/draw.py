@@ -28,6 +28,8 @@ class Draw:
     sample : Index
         The rows of the random sample, in the order drawn. One that has no verdict was skipped,
         and counts as the worst case.
+    missing : Index
+        Long runs of drawn rows that no returned file lists.
     round : int
         The number of rounds that the sample has taken.
     asked : Index
@@ -51,7 +53,12 @@ class Draw:
         reached = _as_far_as(queue, answered.index).difference(
             drawn.index[drawn["is_below"]], sort=False
         )
-        self.sample = self.trusted.append(_without_long_gaps(reached, answered.index))
+        sample = _without_long_gaps(reached, answered.index)
+        self.missing = reached.difference(sample).difference(verdicts.sheet.index)
+        # An unchecked row stands in for each that was withdrawn, and so counts as the worst case.
+        # They come first, since an audit draws conclusions from every start of the sample.
+        stand_ins = queue.difference(sample.union(known), sort=False)[: verdicts.withdrawn]
+        self.sample = stand_ins.append(self.trusted).append(sample)
         if order.isin(known).all():  # however they were chosen, all rows are a fair sample
             self.sample, self.is_picked = order, False
         self.round = max([*answered["round"], int(len(self.sample) > 0)])
@@ -78,6 +85,8 @@ class Draw:
             "to_check": len(self.to_do),
             "left_over": len(self.left_over),
             "set_aside": len(verdicts.set_aside),
+            "missing": len(self.missing),
+            "withdrawn": int(verdicts.withdrawn),
             "relabelled": len(verdicts.relabelled),
             "checked_twice": int(verdicts.sheet["is_repeated"].sum()),
             "disputed": int(verdicts.sheet["is_disputed"].sum()),

@@ -9,7 +9,7 @@ from scipy.stats import hypergeom
 
 from ..noise.binomial import binomial_lower, binomial_upper
 
-# If more of the sample was skipped than this, any one number could be far off.
+# One number could be far off if more of the sample was skipped than this, or than that number.
 MOST_SKIPPED = 0.05
 # The same holds if the interval is wider than this.
 WIDEST_WITH_ESTIMATE = 0.5
@@ -58,7 +58,8 @@ def share_of_source(is_wrong: pd.Series, groups: pd.Series, risk: float) -> Rang
 
 def as_range(estimate: float, lower: float, upper: float, sample: pd.Series) -> Range:
     """The interval, without the estimate if that says little. ``sample`` is NaN where skipped."""
-    is_useful = sample.isna().mean() <= MOST_SKIPPED and upper - lower <= WIDEST_WITH_ESTIMATE
+    is_steady = sample.isna().mean() <= min(MOST_SKIPPED, abs(estimate))
+    is_useful = is_steady and upper - lower <= WIDEST_WITH_ESTIMATE
     if np.isnan(estimate) or not (is_useful or lower == upper):
         return Range(estimate=None, lower=lower, upper=upper)
     return Range(estimate=float(np.clip(estimate, lower, upper)), lower=lower, upper=upper)

@@ -18,7 +18,9 @@ from ..tables import class_key
 
 # A cell of a workbook holds a little more than this.
 COMPARED_CHARACTERS = 32_000
-LONG_DIGEST, SHORT_DIGEST = 12, 4
+LONG_DIGEST, MIDDLE_DIGEST, SHORT_DIGEST = 12, 8, 4
+# A spreadsheet drops the seconds when it saves a date as CSV.
+TO_THE_MINUTE = "%Y-%m-%d %H:%M"
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,8 @@ class Rows:
 
     @cached_property
     def hidden(self) -> pd.Series:
-        """A digest of the other cells, which tells apart rows that look equal."""
-        return row_digests(self.cells.drop(columns=self.shown), SHORT_DIGEST)
+        """A digest of all the cells, to the second, which tells apart rows that look equal."""
+        return row_digests(self.cells, MIDDLE_DIGEST, "%Y-%m-%d %H:%M:%S.%f")
 
     @cached_property
     def copy(self) -> pd.Series:
@@ -60,27 +62,29 @@ class Rows:
     @cached_property
     def label_digests(self) -> pd.DataFrame:
         """A digest of each label. It differs from row to row, so a checker cannot read it."""
-        columns = {}
-        for name, labels in self.labels.items():
-            keys = name_key(name) + self.seen + map_distinct(as_text(labels), class_key)
-            columns[name] = keys.map(digest).str[:SHORT_DIGEST]
-        return pd.DataFrame(columns)
+        return pd.DataFrame({name: label_digests(self.seen, c) for name, c in self.labels.items()})
+
+
+def label_digests(seen: pd.Series, labels: pd.Series) -> pd.Series:
+    """For rows with these digests of their cells, and a named column of labels."""
+    keys = name_key(str(labels.name)) + seen + map_distinct(as_text(labels), class_key)
+    return keys.map(lambda key: digest(key)[:SHORT_DIGEST]).astype(object)
 
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
-def row_digests(cells: pd.DataFrame, length: int) -> pd.Series:
+def row_digests(cells: pd.DataFrame, length: int, date_form: str = TO_THE_MINUTE) -> pd.Series:
     """A digest of each row's cells, whatever the order of the columns."""
-    columns = [cell_keys(cells[name]).tolist() for name in sorted(cells, key=name_key)]
+    columns = [cell_keys(cells[name], date_form).tolist() for name in sorted(cells, key=name_key)]
     texts = map("\n".join, zip([""] * len(cells), *columns, strict=True))
     return pd.Series([digest(text)[:length] for text in texts], cells.index, object)
 
 
 def table_digest(digests: Iterable[str]) -> str:
     """One digest of many, whatever their order."""
-    return digest("".join(sorted(digests)))[:8]
+    return digest("".join(sorted(digests)))[:MIDDLE_DIGEST]
 
 
 def random_numbers(keys: pd.Series, salt: str) -> pd.Series:
@@ -88,7 +92,7 @@ def random_numbers(keys: pd.Series, salt: str) -> pd.Series:
     return keys.map(lambda key: (int(digest(f"{salt} {key}")[:13], 16) + 0.5) / 16**13)
 
 
-def cell_keys(cells: pd.Series) -> pd.Series:
+def cell_keys(cells: pd.Series, date_form: str = TO_THE_MINUTE) -> pd.Series:
     """Each cell in a spelling that survives being opened and saved in a spreadsheet."""
     if cells.dtype == object:
         cells = cells.map(_start_of_vector)
@@ -96,8 +100,7 @@ def cell_keys(cells: pd.Series) -> pd.Series:
     keys = map_distinct(text, _cell_key)
     is_date = map_distinct(text, looks_like_date, bool)
     if is_date.any() and (dates := read_dates(text[is_date])[0]) is not None:
-        # A spreadsheet drops the seconds when it saves a date as CSV.
-        keys.update(dates.dropna().dt.strftime("%Y-%m-%d %H:%M"))
+        keys.update(dates.dropna().dt.strftime(date_form))
     return keys
 
 
@@ -115,5 +118,5 @@ def _cell_key(text: str) -> str:
         return key
     has_decimal_comma = number.digits.count(",") == 1 and "." not in number.digits.split(",")[1]
     value = number.value("," if has_decimal_comma else ".")
-    spelt = f"{value:z.0f}" if value.is_integer() else f"{value:.7g}"
+    spelt = f"{value:z.0f}" if value.is_integer() else f"{np.float32(value):.7g}"
     return spelt + number.unit.removesuffix("%")

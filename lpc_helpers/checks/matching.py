@@ -10,6 +10,9 @@ from .codes import CODE
 from .keys import LONG_DIGEST, Rows, cell_keys, row_digests
 from .returned import Returned
 
+# Checkers err, so this share of the sets of equal rows may have verdicts that differ.
+MOST_DIFFERING = 0.2
+
 
 def keyed_as_before(rows: Rows, returned: Returned) -> Rows:
     """The rows under the columns that the sheet was drawn with.
@@ -59,6 +62,22 @@ def match_by_code(rows: Rows, lines: pd.DataFrame) -> pd.Series:
             of_draw, free = of_draw.drop(pairs["index"]), free.drop(pairs["found"])
     found = lines[key].reset_index().merge(pd.concat(matched), on=key)
     return found.set_index("index")["found"].astype(int)
+
+
+def unclear_matches(rows: Rows, lines: pd.DataFrame, found: pd.Series) -> pd.Index:
+    """The lines that may have been matched with a row that only equals their own.
+
+    That is harmless if equal rows have one class. But if their verdicts often differ, the checker
+    went by the row number. Once the rows have moved, nothing then tells them apart.
+    """
+    lines = lines.loc[found.index].assign(found=found, equal=found.map(rows.seen + rows.hidden))
+    if (lines["row"].dropna() == found[lines["row"].notna()]).all():
+        return found.index[:0]
+    said = lines.dropna(subset="verdict").drop_duplicates("found").groupby("equal")["verdict"]
+    do_differ = said.nunique()[said.size() > 1] > 1
+    if do_differ.empty or do_differ.mean() <= MOST_DIFFERING:
+        return found.index[:0]
+    return found.index[found.map((rows.seen + rows.hidden).duplicated(keep=False))]
 
 
 def match_by_cells(rows: Rows, lines: pd.DataFrame, cells: pd.DataFrame) -> pd.Series:

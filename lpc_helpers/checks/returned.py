@@ -9,7 +9,7 @@ import pandas as pd
 from ..features.spelling import as_text, name_key, quote, value_key
 from ..tables import Table, class_key, read_table
 from ..tables.writing import without_apostrophe
-from .codes import CODE, OWN_COLUMNS, ROW, VERDICT, Code, read_code
+from .codes import CODE, DRAW_FIELDS, OWN_COLUMNS, ROW, VERDICT, Code, read_code
 from .keys import Rows
 from .words import meanings, read_words
 
@@ -40,15 +40,15 @@ class Returned:
 
     @property
     def main_draw(self) -> Code | None:
-        """The ``salt``, ``budget`` and ``aim`` of the draw that has the most verdicts, if any."""
+        """The fields that fix the draw that has the most verdicts, if any."""
         coded = self.lines[self.lines["salt"] != ""]
         if coded.empty:
             return None
         is_drawn = coded["round"] > 0
         merit = coded.assign(answers=is_drawn & coded["verdict"].notna(), drawn=is_drawn)
-        totals = merit.groupby(["salt", "budget", "aim"])[["answers", "drawn"]].sum()
-        salt, budget, aim = totals.sort_values(["answers", "drawn"], kind="stable").index[-1]
-        return Code(salt, int(budget), int(aim))
+        totals = merit.groupby(DRAW_FIELDS)[["answers", "drawn"]].sum()
+        salt, budget, aim, size = totals.sort_values(["answers", "drawn"], kind="stable").index[-1]
+        return Code(salt, int(budget), int(aim), int(size))
 
 
 def list_files(checked: Any) -> list[Any]:
@@ -128,7 +128,8 @@ def _refuse_misplaced_verdicts(added: pd.DataFrame, classes: list[str], file_nam
     keys = [key for key, meaning in meanings(classes).items() if meaning in classes]
     for title, cells in added.items():
         filled = cells[cells != ""].map(class_key)
-        if len(filled) and filled.isin(keys).mean() > 0.9:
+        is_flag = set(filled) == {"0"}
+        if len(filled) and filled.isin(keys).mean() > 0.9 and not is_flag:
             raise ValueError(
                 f"In {file_name}, the column {quote(title)} holds classes where the column "
                 f"{quote(VERDICT)} has none. If they are verdicts, move them there. Otherwise "

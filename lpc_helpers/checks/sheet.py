@@ -12,7 +12,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from ..features.spelling import as_text
-from .codes import CODE, OWN_COLUMNS, ROW, VERDICT, Code
+from .codes import CODE, DRAW_FIELDS, OWN_COLUMNS, ROW, VERDICT, Code
 from .draw import Draw
 from .returned import name_on_sheet
 from .verdicts import Verdicts
@@ -24,11 +24,7 @@ NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 def next_sheet(draw: Draw, shown: list[str]) -> pd.DataFrame:
-    """The rows to do, above every verdict so far. It is indexed by row number.
-
-    Every sheet of a draw has the same columns, since they make the keys. One that is no longer
-    to be ``shown`` stays empty.
-    """
+    """The rows to do, above every verdict so far. It is indexed by row number."""
     verdicts, earlier = draw.verdicts, draw.verdicts.sheet
     done = earlier.dropna(subset="verdict")
     rows = draw.to_do.append(done.index)
@@ -41,8 +37,7 @@ def next_sheet(draw: Draw, shown: list[str]) -> pd.DataFrame:
         places=earlier["place"],
         labels=done["labels"][done["labels"] != ""],
     )
-    cells = verdicts.rows.cells.loc[rows, verdicts.rows.shown]
-    cells = cells.assign(**{name: None for name in cells if name not in shown})
+    cells = cells_to_show(verdicts, rows, shown)
     parts = [
         pd.DataFrame({ROW: rows, VERDICT: done["verdict"].reindex(rows).astype(object)}, rows),
         cells.rename(columns=lambda name: name_on_sheet(name, OWN_COLUMNS)),
@@ -50,6 +45,15 @@ def next_sheet(draw: Draw, shown: list[str]) -> pd.DataFrame:
         codes,
     ]
     return pd.concat(parts, axis=1)
+
+
+def cells_to_show(verdicts: Verdicts, rows: pd.Index, shown: list[str]) -> pd.DataFrame:
+    """Every file of a draw has the same columns, since they make the keys.
+
+    One that is no longer to be ``shown`` stays empty.
+    """
+    cells = verdicts.rows.cells.loc[rows, verdicts.rows.shown]
+    return cells.assign(**{name: None for name in cells if name not in shown})
 
 
 def check_codes(verdicts: Verdicts, rows: pd.Index, **given: pd.Series) -> pd.Series:
@@ -66,7 +70,8 @@ def check_codes(verdicts: Verdicts, rows: pd.Index, **given: pd.Series) -> pd.Se
     for name, values in given.items():
         parts[name] = values.combine_first(parts[name]).astype(parts[name].dtype)
     lines = pd.DataFrame(parts).loc[rows].itertuples(index=False)
-    return pd.Series([str(Code(*verdicts.plan[:3], *line)) for line in lines], rows, object, CODE)
+    draw = [*verdicts.plan[: len(DRAW_FIELDS)], verdicts.withdrawn]
+    return pd.Series([str(Code._make([*draw, *line])) for line in lines], rows, object, CODE)
 
 
 def sheet_bytes(table: pd.DataFrame, classes: list[str], instructions: list[str]) -> bytes:

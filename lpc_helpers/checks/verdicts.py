@@ -5,17 +5,19 @@ from collections.abc import Collection
 import pandas as pd
 
 from ..features.spelling import quote
-from .codes import CODE, ROW, VERDICT, Code
-from .keys import SHORT_DIGEST, Rows, table_digest
+from .codes import CODE, DRAW_FIELDS, ROW, VERDICT, Code
+from .keys import SHORT_DIGEST, Rows, digest, table_digest
 from .matching import (
     edited_rows,
     keyed_as_before,
     match_by_cells,
     match_by_code,
     refuse_shuffled_columns,
+    unclear_matches,
 )
 from .order import random_order, renumber_copies
 from .returned import Returned
+from .tampering import compare_labels, count_withdrawn
 from .words import CANNOT_TELL
 
 
@@ -40,7 +42,7 @@ class Verdicts:
     classes : Series
         The true class of each row that has a verdict.
     plan : Code
-        The ``salt``, ``budget`` and ``aim`` of the draw.
+        The fields that fix the draw.
     order : Index
         All labelled rows, in the order of the draw.
     sheet : DataFrame
@@ -51,6 +53,12 @@ class Verdicts:
         The lines whose row has changed or is gone, in the form of a sheet.
     edited : Index
         The changed rows, which must be asked again.
+    relabelled, new_columns
+        The drawn rows whose label has changed since they were asked, and new columns of labels.
+    withdrawn : int
+        The checked rows that were deleted, edited or unlabelled because of their verdicts.
+    is_rewritten : bool
+        Whether rows or labels have changed since the draw, in a table that has not grown.
     is_outdated : bool
         Whether a sample from a sheet of format 1 is no longer one, since its table has changed.
     """
@@ -71,6 +79,9 @@ class Verdicts:
         lines = self._follow_draw(returned, new_draw, stamps)
         lines = self._find_rows(returned, lines, weights)
         self._set_aside(returned, lines)
+        is_gone = ~lines["found"].isin(rows.labels.dropna(how="all").index)
+        self.withdrawn = max(lines["withdrawn"], default=0)
+        self.withdrawn += count_withdrawn(lines, is_gone, list(rows.labels))
 
         lines = lines.dropna(subset="found").astype({"found": int})
         is_keyed = (lines["round"] > 0) & (lines["seen"] != "")
@@ -83,19 +94,12 @@ class Verdicts:
         self.sheet = _one_line_a_row(lines, self.order)
         self.notes = _notes(returned, lines, self.sheet)
         self.classes = self._with_trusted()
+        self.relabelled, self.new_columns = compare_labels(rows, self.sheet)
 
     @property
-    def relabelled(self) -> pd.Index:
-        """The drawn rows whose label has changed since they were asked, perhaps to the verdict."""
-        asked = self.sheet[self.sheet["is_answered"] & (self.sheet["labels"] != "")]
-        then = asked["labels"].map(_label_digests)
-        has_changed = pd.Series(False, asked.index)
-        for _, digests in self.rows.label_digests.loc[asked.index].items():
-            is_same = pd.Series(map(list.__contains__, then, digests), asked.index, bool)
-            # A column of guesses that is new since the draw matches only by chance.
-            if is_same.mean() > 0.01:
-                has_changed |= ~is_same
-        return asked.index[has_changed & (asked["round"] > 0)]
+    def untouched(self) -> pd.Series:
+        """The verdicts that can judge the labels. One whose label was changed since cannot."""
+        return self.classes.drop(self.relabelled, errors="ignore")
 
     def _follow_draw(
         self, returned: Returned, new_draw: Code, stamps: Collection[str]
@@ -103,16 +107,15 @@ class Verdicts:
         """Set ``plan``, and return the lines. Those of any other draw count as not drawn."""
         lines, plan = returned.lines, returned.main_draw
         # Labels that were corrected on an earlier sheet must not make up the next sample.
-        salt = table_digest([new_draw.salt, *self.rows.label_digests.sum(axis=1)])
-        self.plan, self.is_outdated, self._is_same_table = (
-            new_draw._replace(salt=salt),
-            False,
-            False,
-        )
+        labels = table_digest(self.rows.label_digests.sum(axis=1))
+        salt = digest(new_draw.salt)[:SHORT_DIGEST] + labels
+        self.plan = new_draw._replace(salt=salt, size=len(self.rows.cells))
+        self.is_outdated = self.is_rewritten = self._is_same_table = False
         if plan is None:
             return lines
         self.plan = plan
-        is_drawn = (lines[["salt", "budget", "aim"]] == list(plan[:3])).all(axis=1)
+        self.is_rewritten = len(self.rows.cells) <= plan.size and not plan.salt.endswith(labels)
+        is_drawn = (lines[DRAW_FIELDS] == list(plan[: len(DRAW_FIELDS)])).all(axis=1)
         is_carried = is_drawn & (lines["place"] > 0)
         if is_carried.any():
             content = table_digest(self.rows.seen)
@@ -122,7 +125,7 @@ class Verdicts:
                 is_drawn &= ~is_carried
             else:
                 self.plan = plan._replace(salt=content)
-        return lines.assign(round=lines["round"] * is_drawn, place=lines["place"] * is_drawn)
+        return lines.assign(**lines[["round", "place", "withdrawn"]].mul(is_drawn, axis=0))
 
     def _find_rows(
         self, returned: Returned, lines: pd.DataFrame, weights: pd.Series | float
@@ -131,6 +134,7 @@ class Verdicts:
         rows, has_key = self.rows, lines["seen"] != ""
         matters = lines["verdict"].notna() | (lines["round"] > 0)
         by_code = match_by_code(rows, lines[has_key & matters])
+        by_code = by_code.drop(unclear_matches(rows, lines, by_code))
         by_cells = match_by_cells(rows, lines[~has_key & matters], returned.cells)
         lines = lines.assign(found=by_code.combine_first(by_cells))
         is_bare = ~has_key & (returned.cells.reindex(lines.index) == "").all(axis=1)
@@ -161,9 +165,9 @@ class Verdicts:
         lost = lines[lines["found"].isna() & lines["verdict"].notna()]
         if len(lost) and found.empty:
             raise ValueError(
-                f"No row of {returned.name} is in the table. It was made from other data, or a "
-                "column that it shows has since been changed or removed. Give the table with the "
-                "columns that it had."
+                "The verdicts match no row of the table. Either they were made from other data, or "
+                "a column that the sheet shows was since changed, renamed or removed, or rows that "
+                "look equal were moved. Give the table as it was."
             )
         cells = returned.cells.reindex(lost.index)
         codes = [str(Code(*parts)) for parts in lost[list(Code._fields)].to_numpy().tolist()]
@@ -185,10 +189,6 @@ class Verdicts:
         return given.combine_first(self.trusted).sort_index().astype(object)
 
 
-def _label_digests(text: str) -> list[str]:
-    return [text[at : at + SHORT_DIGEST] for at in range(0, len(text), SHORT_DIGEST)]
-
-
 def _one_line_a_row(lines: pd.DataFrame, order: pd.Index) -> pd.DataFrame:
     """Join the lines about each row. Two classes for one row cancel, and it is asked again."""
     is_answer = lines["verdict"].notna()
@@ -202,6 +202,10 @@ def _one_line_a_row(lines: pd.DataFrame, order: pd.Index) -> pd.DataFrame:
 
     # A later round's verdict settles a dispute of an earlier one.
     given = lines[is_answer & (lines["verdict"] != CANNOT_TELL)]
+    # A verdict that a later sheet merely repeats is no second opinion.
+    age = lines.groupby("file")["round"].transform("max")[given.index]
+    same = [given["found"], given["round"], given["verdict"]]
+    given = given[age == age.groupby(same).transform("min")]
     latest = given.groupby("found")["round"].transform("max")
     said = given[(given["round"] == latest) | (given["round"] == 0)].groupby("found")["verdict"]
     sheet["verdict"] = said.first().combine_first(lines.groupby("found")["verdict"].first())

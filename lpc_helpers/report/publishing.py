@@ -84,7 +84,7 @@ def replaceable(
     if beside_others:
         if taken := sorted(present.intersection(incoming)):
             raise ValueError(
-                f"{target / taken[0]} already exists. Move it, or set out to a new folder."
+                f"{target / taken[0]} already exists. Move it, or choose a new folder."
             )
         return []
     if present and not overwrite:

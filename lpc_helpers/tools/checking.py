@@ -49,6 +49,7 @@ class CheckingTool(Tool):
             "is_example": truth is not None,
             "is_picked": draw.is_picked,
             "is_bunched": draw.is_bunched,
+            "is_rewritten": draw.verdicts.is_rewritten and not draw.verdicts.new_columns,
             "is_outdated": draw.verdicts.is_outdated,
             "has_empty_sheet": bool(draw.verdicts.name) and not draw.verdicts.has_answers,
             "left_over": row_names(table, ids, draw.left_over[:LISTED_ROWS]),

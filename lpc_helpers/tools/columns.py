@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..checks.codes import CODE
 from ..features.columns import DATE, LEFT_OUT, NUMBER, Column, as_vector
 from ..features.numbers import take_apart
 from ..features.reading import Reading, read_columns
@@ -25,9 +26,14 @@ def open_table(data: Any, wanted: list[str], encoding: str) -> Table:
     table = read_table(data, wanted, encoding=encoding)
     names = list(table.cells)
     last = {name.replace(ADDED, ""): name for name in names}
-    if not set(MENDING_COLUMNS) <= set(last):
+    if table.has(CODE):
+        raise ValueError(
+            f"{table.name} has a column {quote(CODE)}, so it is a sheet or a suspects.csv. Give it "
+            "as checked, and your own table as data."
+        )
+    if ORIGINAL not in last or CHANCE not in last:
         return table
-    ours = [last[name] for name in MENDING_COLUMNS]
+    ours = [last[name] for name in MENDING_COLUMNS if name in last]
     for name, base in ((names[0], "row"), (names[names.index(ours[0]) - 1], "label")):
         if name.replace(ADDED, "") == base:
             ours.append(name)

@@ -10,9 +10,11 @@ from ..assess import Audit
 from ..assess.audit import draw_weights, follow_draw
 from ..checks import SHEET_NAME, Draw, Rows, Verdicts, read_sheets
 from ..checks.codes import Code
+from ..checks.keys import digest
 from ..features.numbers import take_apart
 from ..features.spelling import GAP_WORDS, as_text, quote, quote_all
 from ..migrations import table_stamps
+from ..noise.sampling import looks_random
 from ..tables import Table, class_key, class_names, read_classes
 from .checking import SET_ASIDE, CheckingTool, read_trusted, with_new_classes
 from .columns import assign_roles, check_not_measurements, open_table, shown_columns, with_role
@@ -89,14 +91,15 @@ class Evaluation(CheckingTool):
         rows = Rows(cells, shown, guesses, *with_role(roles, "id"))
 
         returned = read_sheets(self.checked, rows, choices, self.encoding)
-        aim_number = self._aim_number(classes, returned.main_draw, returned.name)
-        aim = classes[aim_number - 1] if aim_number else None
+        aim, aim_number = self._aim(classes, returned.main_draw, returned.name)
         weights = draw_weights(Audit(guesses, aim=aim))
         new_draw = Code(str(self.seed), self.budget or FIRST_BUDGET, aim_number)
         stamps = table_stamps(cells[list(guesses)]) if returned.name else ()
         verdicts = Verdicts(rows, returned, trusted, new_draw, weights, stamps)
         draw = Draw(verdicts, _traits(guesses, cells[shown]), self.budget)
 
+        if aim is None:
+            _refuse_tuned_guesses(guesses, verdicts)
         results = grade(self._audit(guesses, draw, aim), guesses, draw, aim, self.new_rows)
         counts = draw.counts
         data = {"form": table.form, "rows": len(guesses), "notes": [*table.notes, *notes]}
@@ -107,6 +110,7 @@ class Evaluation(CheckingTool):
             "gap_classes": [name for name in classes if class_key(name) in GAP_WORDS],
             "giveaways": _giveaways(cells[shown], classes),
             "aim": aim,
+            "new_guesses": verdicts.new_columns,
         }
         return results | {"checks": counts, "data": data}, page
 
@@ -126,19 +130,24 @@ class Evaluation(CheckingTool):
         asked = [*(("guesses", name) for name in names), ("trusted", self.trusted), ("id", id_name)]
         return table, assign_roles(table, asked, self.ignore), truth
 
-    def _aim_number(self, classes: list[str], earlier: Code | None, sheet_name: str) -> int:
-        """The aim's place among the classes, from 1. A returned sheet goes on with its own."""
-        keys = ["", *map(class_key, classes)]
-        if class_key(self.aim) not in keys:
+    def _aim(
+        self, classes: list[str], earlier: Code | None, sheet_name: str
+    ) -> tuple[str | None, int]:
+        """The class to aim at, and its number in check codes. A returned sheet keeps its own."""
+        aim = {class_key(name): name for name in classes}.get(class_key(self.aim))
+        if self.aim and aim is None:
             raise ValueError(
                 f"aim is {quote(self.aim)}, but the guesses name {quote_all(classes)}."
             )
-        number = keys.index(class_key(self.aim))
         if earlier is None:
-            return number
-        if number not in (0, earlier.aim) or earlier.aim > len(classes):
+            return aim, _aim_number(aim) if aim else 0
+        # A sheet of format 1 has the class's place in order.
+        by_number = {_aim_number(name): name for name in classes} | dict(
+            enumerate([None, *classes])
+        )
+        if earlier.aim not in by_number or aim not in (None, by_number[earlier.aim]):
             raise ValueError(f"{sheet_name} was drawn with another aim. Leave aim out to go on.")
-        return earlier.aim
+        return by_number[earlier.aim], earlier.aim
 
     def _audit(self, guesses: pd.DataFrame, draw: Draw, aim: str | None) -> Audit:
         verdicts = draw.verdicts
@@ -149,12 +158,16 @@ class Evaluation(CheckingTool):
             aim=None if len(draw.trusted) else aim,
             confidence=self.confidence,
         )
-        # A guess that was corrected after its verdict would look better than the others.
-        known = verdicts.classes.drop(verdicts.relabelled, errors="ignore")
+        known = verdicts.untouched
         return follow_draw(audit, order, len(draw.sample), known[known.index.isin(order)])
 
     def _files(self) -> Iterator[tuple[str, bytes]]:
         return self._sheet_files()
+
+
+def _aim_number(name: str) -> int:
+    """A number that stays when other classes come or go. It has seven digits."""
+    return 10**6 + int(digest(class_key(name))[:5], 16)
 
 
 def _read_guesses(table: Table, names: list[str]) -> tuple[pd.DataFrame, list[str], list[str]]:
@@ -177,6 +190,17 @@ def _read_guesses(table: Table, names: list[str]) -> tuple[pd.DataFrame, list[st
     check_not_measurements(spelt, len(table.cells) * len(typed), "The set of guesses")
     guesses = pd.DataFrame({name: read_classes(cells, spelt) for name, cells in typed.items()})
     return guesses, sorted(spelt.values()), notes
+
+
+def _refuse_tuned_guesses(guesses: pd.DataFrame, verdicts: Verdicts) -> None:
+    """A new guess that was corrected from the sheet differs from the old ones on its rows."""
+    is_drawn = guesses.index.isin(verdicts.sheet.index[verdicts.sheet["is_answered"]])
+    for name in verdicts.new_columns:
+        if not looks_random(is_drawn, guesses.ne(guesses[name], axis=0)):
+            raise ValueError(
+                f"The guess {quote(name)} seems to have been made from the verdicts, so they "
+                "cannot judge it. Name it in ignore, or start again without checked."
+            )
 
 
 def _traits(guesses: pd.DataFrame, content: pd.DataFrame) -> pd.DataFrame:

@@ -20,6 +20,10 @@ class Message(NamedTuple):
     question: str
     text: str
 
+    @property
+    def sentences(self) -> str:
+        return f"{self.question} {self.text}".strip()
+
 
 def percent(share: float) -> str:
     """Whole points, with a decimal only where rounding would claim none or all."""
@@ -46,7 +50,7 @@ def count_range(interval: Any) -> str:
     if interval["lower"] == interval["upper"]:
         return f"{interval['lower']:,}"
     ends = f"{interval['lower']:,} to {interval['upper']:,}"
-    return ends if interval["estimate"] is None else f"About {interval['estimate']:,} ({ends})"
+    return ends if not interval["estimate"] else f"About {interval['estimate']:,} ({ends})"
 
 
 def counted(count: int, noun: str) -> str:

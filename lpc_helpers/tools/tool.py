@@ -69,7 +69,7 @@ class Tool:
         versions = {name: version(name) for name in PACKAGES.split()}
         messages = self._messages()
         sentences = {
-            f"{kind}s": [each.text for each in messages if each.kind == kind]
+            f"{kind}s": [each.sentences for each in messages if each.kind == kind]
             for kind in ("finding", "next_step", "caution")
         }
         summary = {
@@ -78,7 +78,7 @@ class Tool:
             "versions": {"python": platform.python_version(), **versions},
             **self._facts,
             **sentences,
-            "messages": [{"kind": m.kind, "code": m.code, "text": m.text} for m in messages],
+            "messages": [{"kind": m.kind, "code": m.code, "text": m.sentences} for m in messages],
             "next_command": self._next_command(),
         }
         return json.loads(json.dumps(summary, default=_as_json, allow_nan=False))

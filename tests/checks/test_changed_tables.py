@@ -72,7 +72,7 @@ def test_a_deleted_rows_verdict_goes_to_no_other(check, make_table):
     table = make_table()
     sheet = check(table).filled
     second = check(table.drop(sheet["row"][:7] - 2), sheet)
-    assert [second.counts[key] for key in ("drawn", "set_aside", "skipped")] == [93, 7, 0]
+    assert [second.counts[key] for key in ("drawn", "set_aside", "withdrawn")] == [93, 7, 0]
     assert are_right(second) and second.verdicts.edited.empty
 
 
@@ -84,6 +84,32 @@ def test_rows_that_look_equal_keep_their_own_verdicts(check, make_table, seed):
         second = check(changed, sheet)
         assert (second.counts["drawn"], second.counts["skipped"]) == (100, 0)
         assert are_right(second) and second.verdicts.relabelled.empty
+
+
+def test_equal_rows_of_different_classes_get_no_verdict_once_they_have_moved(check, make_table):
+    table = make_table().assign(text=np.arange(400) % 7)[["text", "label", "truth"]]
+    sheet, table = check(table).filled, table.assign(truth="")
+    sheet["check code"] = check(table).sheet["check code"].to_numpy()
+    assert check(table, sheet).counts["drawn"] == 100
+    with pytest.raises(ValueError, match="rows that look equal were moved"):
+        check(table[1:], sheet)
+
+
+def test_rows_that_differ_by_seconds_keep_their_own_verdicts(check, make_table):
+    table = make_table()[["label", "truth"]]
+    table["when"] = pd.date_range("2024-01-01", periods=400, freq="5s")
+    first = check(table.assign(truth=""))
+    sheet = first.sheet.assign(verdict=table["truth"][first.sheet["row"] - 2].to_numpy())
+    verdicts = check(table.assign(truth="")[::-1], sheet).verdicts.classes
+    assert verdicts.tolist() == table["truth"][401 - verdicts.index].tolist()
+    assert len(verdicts) == 100
+
+
+def test_correcting_only_unchecked_labels_is_noticed_and_sorting_is_not(check, make_table):
+    table = make_table()
+    sheet = check(table).filled
+    assert check(correct_others(table, sheet), sheet).verdicts.is_rewritten
+    assert not check(table[::-1], sheet, seed=5).verdicts.is_rewritten
 
 
 def test_a_column_that_is_hidden_later_stays_empty_and_loses_no_verdict(check, make_table):
@@ -114,7 +140,7 @@ def test_a_sheet_of_other_data_is_refused(check, make_table):
 @pytest.mark.parametrize(
     "spellings",
     [
-        [0.8, "0.80", "0,8", "80%", np.float32(0.8)],
+        [0.8, "0.80", "0,8", "80%", np.float32(0.8), float(np.float32(0.8))],
         [7, 7.0, "007", "7.0", "+7"],
         ["=A b", "'=a  B "],
         [True, "TRUE", "true"],

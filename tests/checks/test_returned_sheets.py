@@ -97,6 +97,7 @@ def test_a_dispute_goes_back_on_the_sheet_and_a_later_verdict_settles_it(check, 
     assert found.sheet["earlier verdicts"].count() == 2
     settled = check(table, [sheet, other, found.filled])
     assert state(settled, "drawn", "disputed") == [200, 0]
+    assert check(table, [sheet, check(table, sheet).filled]).counts["checked_twice"] == 0
 
 
 def test_rows_that_were_added_by_hand_are_verified_but_not_drawn(check, table, sheet):

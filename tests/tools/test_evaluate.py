@@ -78,11 +78,42 @@ def test_skipped_rows_widen_the_intervals_and_take_the_estimate_away(sheet):
 
 def test_a_later_guess_can_use_the_same_verdicts_but_a_corrected_one_cannot(sheet, codes):
     found = run(TABLE.assign(oracle=TRUTH), "oracle,rule,judge", checked=sheet)
-    assert (found.summary["errors"]["oracle"]["lower"], codes(found)) == (0, [])
+    assert (found.summary["errors"]["oracle"]["lower"], codes(found)) == (
+        0,
+        ["guess_added_after_draw"],
+    )
     corrected = TABLE.assign(rule=sheet["verdict"].combine_first(TABLE["rule"]))
     found = run(corrected, checked=sheet)
     assert covers(found.summary["errors"]["rule"], (corrected["rule"] != TRUTH).mean())
     assert codes(found) == ["relabelled_after_draw"]
+    with pytest.raises(ValueError, match='"fixed" seems to have been made from the verdicts'):
+        run(TABLE.assign(fixed=corrected["rule"]), "judge,rule,fixed", checked=sheet)
+
+
+@pytest.mark.parametrize(
+    "withdraw",
+    [
+        lambda table, rows: table.drop(rows),
+        lambda table, rows: table.assign(rule=table["rule"].drop(rows)),
+        lambda table, rows: table.assign(
+            reply=table["reply"].mask(table.index.isin(rows), "fixed")
+        ),
+    ],
+)
+def test_removing_the_rows_that_were_found_wrong_flatters_no_round(sheet, withdraw, codes):
+    table = withdraw(TABLE, sheet.index[sheet["verdict"] != TABLE["rule"][sheet.index]])
+    wrong = (table["rule"] != TRUTH[table.index])[table["rule"].notna()].mean()
+    for _ in range(2):
+        found = run(table, "rule", ignore="judge", checked=sheet)
+        assert covers(found.summary["errors"]["rule"], wrong) and "rows_withdrawn" in codes(found)
+        assert found.summary["errors"]["rule"]["estimate"] is None
+        sheet = found.to_check.assign(verdict=TRUTH)
+
+
+def test_a_missing_earlier_sheet_is_asked_for(sheet, codes):
+    newer = run(checked=sheet).to_check.assign(verdict=TRUTH)[:60]
+    assert codes(run(checked=newer)) == ["sheet_missing"]
+    assert codes(run(checked=[sheet, newer])) == []
 
 
 def test_a_trusted_sample_needs_no_sheet_and_a_sheet_extends_it():
@@ -133,6 +164,8 @@ def test_an_aim_travels_with_the_sheet():
     assert (sheet["verdict"] == "refused").mean() > 0.09
     assert (summary["checks"]["drawn"], summary["checks"]["skipped"]) == (150, 0)
     assert covers(summary["share"]["refused"], (truth == "refused").mean())
+    grown = pd.concat([table, table[:1].assign(reply="new", judge="blocked")], ignore_index=True)
+    assert run(grown, "judge", checked=sheet).summary["rare_class"] == "refused"
     with pytest.raises(ValueError, match="another aim"):
         run(table, "judge", checked=sheet, aim="answered")
 
@@ -166,6 +199,7 @@ def test_doubtful_columns_are_named(change, code, codes):
         (lambda t: t.assign(rule=""), {}, "is empty"),
         (lambda t: t.assign(rule=t.index % 2), {}, "shares no class"),
         (lambda t: t.assign(gold=t.index % 2), {"trusted": "gold"}, "is no class"),
+        (lambda t: run(t).to_check, {}, "Give it as checked"),
         (lambda t: t, {"aim": "spam"}, 'aim is "spam"'),
         (lambda t: t, {"trusted": "judge"}, "both guesses and trusted"),
         (lambda t: t, {"budget": 0.5}, "whole number"),

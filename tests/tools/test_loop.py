@@ -139,6 +139,13 @@ def test_rounds_narrow_the_intervals_until_the_table_is_exact(second, short_page
     assert last.summary["next_command"] is None and "Every row was checked" in short_page(last)
 
 
+def test_suspects_come_back_after_a_column_was_added(sheet):
+    table = TABLE.assign(region=np.arange(300) % 3)
+    report = run(sheet, table)
+    suspects = report.suspects.assign(verdict=TRUTH[report.suspects.index[:10]])
+    assert run([report.to_check, suspects], table).summary["checks"]["verified"] == 110
+
+
 def test_a_sheet_extends_a_trusted_sample():
     table = TABLE.assign(gold=TRUTH.sample(60, random_state=0))
     before = run(table=table, trusted="gold", budget=80)

@@ -23,8 +23,7 @@ def measure_labels(
     original: pd.Series, if_unchecked: pd.Series, draw: Draw, risk: float
 ) -> dict[str, Any]:
     """How many items had a wrong label, and how many still have. Both Series are by item."""
-    # A label that was changed after its verdict no longer stands for the unchecked ones.
-    verdicts = draw.verdicts.classes.drop(draw.verdicts.relabelled, errors="ignore")
+    verdicts = draw.verdicts.untouched
     before = share_of_table(is_wrong(original, verdicts), draw.sample, risk)
     would_be_wrong = is_wrong(if_unchecked, verdicts)
     without_overwriting = share_of_table(would_be_wrong, draw.sample, risk)

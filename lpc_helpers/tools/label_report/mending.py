@@ -85,7 +85,7 @@ def mended_table(
     """The user's table with the mended labels, as its own ``values``. Raters' columns all stay."""
     cells = table.cells.copy()
     if table.frame is not None:
-        cells = table.frame.iloc[cells.index - FIRST_ROW][list(cells)].set_axis(cells.index)
+        cells = table.frame.iloc[cells.index - FIRST_ROW][list(cells)].set_axis(cells.index).copy()
     label, original = (
         mended[name].map(lambda text: values.get(text, text)) for name in ("label", "original")
     )
@@ -94,7 +94,8 @@ def mended_table(
         added[ORIGINAL] = typed = cells[label_columns[0]]
         differs = mended["label"].notna() & (mended["label"] != mended["original"])
         if differs.any():
-            cells = cells.assign(**{label_columns[0]: typed.astype(object).mask(differs, label)})
+            kind = "category" if typed.dtype == "category" else object
+            cells[label_columns[0]] = typed.astype(object).mask(differs, label).astype(kind)
     else:
         added = {"label": label} | added
     taken = {*map(name_key, cells)}

@@ -158,8 +158,7 @@ class LabelReport(CheckingTool):
         table, values, has_sources = inputs.table, inputs.class_values, inputs.labels.has_sources
         suspects = list_suspects(answers, opinion.posterior, draw.verdicts, inputs.ids, has_sources)
         self._tables[SUSPECTS] = suspects
-        content = table.cells[[name for name in shown if name not in inputs.roles]]
-        self._content = cells_of_suspects(content, inputs.items.item[suspects.index], draw.verdicts)
+        self._content = cells_of_suspects(inputs.items.item[suspects.index], draw.verdicts, shown)
         beside = suspects.assign(**{name: cells.array for name, cells in self._content.items()})
         self.suspects = for_python(beside, table, values, CLASS_COLUMNS)
 

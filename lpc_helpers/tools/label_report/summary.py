@@ -66,7 +66,7 @@ def summarise(
         consensus = likeliest(opinion.held_out)
         facts["agreement"] = agreement(answers["label"], answers["item"].map(consensus))
         if counts["drawn"]:
-            wrong = is_wrong(consensus[votes.index], verdicts)
+            wrong = is_wrong(consensus[votes.index], draw.verdicts.untouched)
             facts["consensus_error"] = share_of_table(wrong, draw.sample, risk)
         return facts
     predicted = tested.on_held_out

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ...checks import Verdicts
-from ...checks.codes import OWN_COLUMNS
+from ...checks.codes import CODE, OWN_COLUMNS
 from ...checks.returned import SUSPECT_COLUMNS, name_on_sheet
-from ...checks.sheet import check_codes
+from ...checks.sheet import cells_to_show, check_codes
 from ...classifiers.crowd.sources import source_table
 from ..listings import DIGITS
 from .fits import chance_wrong, likeliest, one_hot
@@ -37,12 +37,12 @@ def list_suspects(
     return listed.iloc[np.lexsort([-listed["p_wrong"], answers["item"].isin(was_checked)])]
 
 
-def cells_of_suspects(cells: pd.DataFrame, items: pd.Series, verdicts: Verdicts) -> pd.DataFrame:
-    """The rows' own ``cells`` and their check codes, so that suspects.csv can serve as a sheet."""
-    taken = [*OWN_COLUMNS, *SUSPECT_COLUMNS]
-    own = cells.loc[items.index].rename(columns=lambda name: name_on_sheet(name, taken))
-    codes = check_codes(verdicts, pd.Index(items))
-    return own.assign(**{str(codes.name): codes.to_numpy()})
+def cells_of_suspects(items: pd.Series, verdicts: Verdicts, shown: list[str]) -> pd.DataFrame:
+    """The items' own cells and their check codes, so that suspects.csv can serve as a sheet."""
+    rows, taken = pd.Index(items), [*OWN_COLUMNS, *SUSPECT_COLUMNS]
+    cells = cells_to_show(verdicts, rows, shown).drop(columns=verdicts.rows.id, errors="ignore")
+    cells = cells.rename(columns=lambda name: name_on_sheet(name, taken))
+    return cells.assign(**{CODE: check_codes(verdicts, rows).to_numpy()})
 
 
 def list_consensus(
