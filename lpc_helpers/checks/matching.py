@@ -44,6 +44,8 @@ def match_by_code(rows: Rows, lines: pd.DataFrame) -> pd.Series:
 
     Among rows that look equal, the hidden cells decide, and then the row number.
     """
+    if lines.empty:
+        return pd.Series(dtype=int)
     candidates = pd.DataFrame({"seen": rows.seen, "hidden": rows.hidden, "row": rows.cells.index})
     candidates = candidates[candidates["seen"].isin(lines["seen"])]
     key = ["salt", "seen", "copy"]

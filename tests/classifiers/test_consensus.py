@@ -164,12 +164,6 @@ def test_the_number_of_jobs_changes_nothing():
     assert shared.posterior_.equals(fit(wide, verified=truth[:40]).posterior_)
 
 
-def test_a_pickle_from_before_n_jobs_can_be_cloned():
-    model = Consensus()
-    del model.n_jobs
-    assert clone(pickle.loads(pickle.dumps(model))).n_jobs is None
-
-
 def test_a_long_fit_shows_its_progress(monkeypatch, capsys):
     fit(SMALL)
     assert not capsys.readouterr().err

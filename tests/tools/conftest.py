@@ -3,6 +3,16 @@ import re
 import pytest
 from bs4 import BeautifulSoup
 
+from lpc_helpers.classifiers.blend import forest
+
+
+@pytest.fixture(autouse=True, scope="module")
+def few_trees():
+    """On tables this small, growing trees would take most of the time. The chapters grow all."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(forest, "TREES", 20)
+        yield
+
 
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):

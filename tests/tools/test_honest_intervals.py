@@ -65,6 +65,16 @@ def test_near_copies_stay_on_one_side_and_count_once():
     assert covers(report, fresh, true)
 
 
+def test_texts_that_differ_in_one_word_stay_on_one_side():
+    rng = np.random.default_rng(0)
+    words = ["".join(rng.choice(list("abcdefghijklmnop"), 6)) for _ in range(2000)]
+    texts = [" ".join(rng.choice(words, 20)) for _ in range(150)]
+    table = pd.DataFrame({"text": texts + [f"{text} thanks" for text in texts[:50]]})
+    held_out = run(table.assign(status=CLASSES[np.arange(200) % 2])).predictions["held_out"]
+    assert held_out[:50].tolist() == held_out[150:].tolist()
+    assert held_out[:150].sum() == 45
+
+
 def test_near_copies_in_a_table_too_large_to_search_void_the_interval(monkeypatch, codes):
     monkeypatch.setattr(near_copies, "MAX_GROUPED_ROWS", 399)
     report = run(jittered(np.random.default_rng(0)), flip_rate=0.05)

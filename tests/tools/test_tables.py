@@ -46,6 +46,7 @@ def test_text_is_learnt_and_suspects_show_their_content_and_another_class():
     report = run(table)
     report.write("out")
     assert (report.predictions["predicted"] == TRUTH).mean() >= 0.95
+    assert run(table[::-1]).suspects["p_wrong"].tolist() == report.suspects["p_wrong"].tolist()
     suspects = pd.read_csv("out/suspects.csv", index_col="row")
     assert (suspects["likeliest_other"] != suspects["label"]).all()
     own = suspects.sort_index()[["text", "label (in the table)"]]

@@ -1,14 +1,18 @@
 """The columns that the model learns from."""
 
 import re
+from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 from sklearn.metrics import cohen_kappa_score
 
-from ...features.columns import CATEGORY, DATE, LEFT_OUT, NUMBER, VECTOR, Column
+from ...features.columns import CATEGORY, DATE, LEFT_OUT, NUMBER, TEXT, VECTOR, Column
 from ...features.dense import MAX_CATEGORIES
-from ...features.encoder import MAX_DENSE_COLUMNS
+from ...features.encoder import MAX_DENSE_COLUMNS, Encoded, TableEncoder
+from ...features.reading import Reading
 from ...features.spelling import as_text, is_filled, name_key, quote
+from ...features.text import with_embeddings
 from ...tables import Table, class_key, read_classes
 from .labels import Labels
 
@@ -16,6 +20,38 @@ MAX_ENCODED_CELLS = 150_000_000
 # A column of classes that agrees with the labels this far beyond chance may be another rater's.
 RATER_KAPPA = 0.4
 NUMBERING = re.compile(r"\d+|(?<=[ _.-])\w$")
+
+
+@dataclass(frozen=True)
+class Features:
+    """The usable columns, read and encoded once.
+
+    Attributes
+    ----------
+    reading : Reading
+        Each column as its type.
+    X : DataFrame
+        The same with any embeddings, by row number.
+    encoded, rows
+        X as the learners' numbers, and the row number of each of its lines.
+    """
+
+    reading: Reading
+    X: pd.DataFrame
+    encoded: Encoded
+    rows: pd.Index
+
+    def of_rows(self, rows: pd.Index) -> Encoded:
+        return self.encoded.rows(self.rows.get_indexer(rows))
+
+
+def encode_features(reading: Reading, embeddings: str) -> Features:
+    whole = with_embeddings(reading, embeddings)
+    # In the order of the texts, so that sorting the table does not change the vocabulary's order.
+    texts = [column.name for column in reading.columns if column.kind == TEXT]
+    ordered = Reading(whole.values.sort_values(texts), whole.columns)
+    encoded = TableEncoder().encode(ordered, fit=True, dtype=np.float32)
+    return Features(reading, whole.values, encoded, ordered.values.index)
 
 
 def check_width(table: Table, columns: list[Column]) -> None:

@@ -1,17 +1,19 @@
 """The report's two fits: a model that is tested, and an opinion that uses all the rows.
 
 ``answers`` has a line for each label, with its ``source``, ``item``, ``group`` and ``verified``
-class. It is indexed by row number, as X is.
+class. It is indexed by row number.
 """
 
 import warnings
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...classifiers import Consensus, NoisyLabelClassifier, SampleWarning
 from ...features import ColumnWarning
+from ...features.encoder import Encoded
 from ...features.spelling import quote
 from ...noise.sampling import extremes
 from ...tables.limits import MAX_SOURCES
@@ -36,9 +38,23 @@ class Opinion:
     doubt: pd.Series
 
 
+class _FromEncoded(NoisyLabelClassifier):
+    """The same estimator, for rows that are encoded already. It cannot predict for new ones."""
+
+    def _read_table(self, X: Encoded, *, reset: bool) -> np.ndarray:
+        return X.dense
+
+    def _fit_features(self, X: Encoded, checked: Any, items: Any) -> tuple[Encoded, np.ndarray]:
+        return X, items
+
+
 def fit_model(
-    X: pd.DataFrame, answers: pd.DataFrame, stated: dict[str, pd.DataFrame], seed: int, n_jobs: int
+    X: pd.DataFrame | Encoded,
+    answers: pd.DataFrame,
+    stated: dict[str, pd.DataFrame],
+    parameters: dict[str, Any],
 ) -> NoisyLabelClassifier:
+    """``X`` has a line for each answer."""
     given = answers.dropna(subset="label")
     if (count := given["source"].nunique()) > MAX_SOURCES:
         raise ValueError(
@@ -52,13 +68,14 @@ def fit_model(
             "learn from once the test rows were held out. Add rows of the other classes."
         )
     transition = stated or dict.fromkeys(sorted(given["source"].unique()), "estimate")
-    model = NoisyLabelClassifier(transition, random_state=seed, n_jobs=n_jobs)
+    kind = _FromEncoded if isinstance(X, Encoded) else NoisyLabelClassifier
+    model = kind(transition, random_state=parameters["seed"], n_jobs=parameters["n_jobs"])
     with warnings.catch_warnings():
         # The page names each change to a column, and verified rows that were picked, itself.
         warnings.simplefilter("ignore", ColumnWarning)
         warnings.simplefilter("ignore", SampleWarning)
         return model.fit(
-            X.loc[answers.index],
+            X,
             answers["label"],
             answers["source"],
             pd.factorize(answers["item"])[0],

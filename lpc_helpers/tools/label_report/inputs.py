@@ -8,7 +8,6 @@ import pandas as pd
 from ...checks import Rows, Verdicts, read_sheets
 from ...checks.codes import Code
 from ...features.columns import LEFT_OUT, Column, type_columns
-from ...features.reading import Reading
 from ...features.spelling import as_text, name_key, quote_all
 from ...migrations import table_stamps
 from ...tables import Table
@@ -16,7 +15,7 @@ from ..checking import read_trusted, with_new_classes
 from ..columns import assign_roles, open_table, read_features, shown_columns, with_role
 from ..examples import digits
 from ..parameters import is_given, read_names
-from .features import check_width, no_features
+from .features import Features, check_width, encode_features, no_features
 from .items import Items, find_items
 from .labels import Labels, majority, read_labels
 
@@ -34,7 +33,7 @@ class Inputs:
     ----------
     roles : dict
         The job of each column that a parameter names.
-    columns, reading
+    columns, features
         The type of each other column, and the values of those that a model can use, if any.
     ids : Series or None
         Each row's id, as text.
@@ -46,7 +45,7 @@ class Inputs:
     roles: dict[str, str]
     labels: Labels
     columns: list[Column]
-    reading: Reading | None
+    features: Features | None
     ids: pd.Series | None
     items: Items
     truth: pd.Series | None
@@ -75,15 +74,16 @@ def read_inputs(given: dict[str, Any]) -> Inputs:
     table, roles, truth = _open(given)
     labels = read_labels(table, roles, given["flip_rate"], given["transition"], given["encoding"])
     # In order of name, so that moving a column in the file changes no result.
-    features = sorted(table.cells.columns.difference(list(roles)), key=name_key)
-    columns, reading = type_columns(table.cells[features], len(table.cells)), None
+    others = sorted(table.cells.columns.difference(list(roles)), key=name_key)
+    columns, features = type_columns(table.cells[others], len(table.cells)), None
     if any(column.kind != LEFT_OUT for column in columns):
         check_width(table, columns)
         reading = read_features(table, columns, given["decimal"])
+        features = encode_features(reading, given["embeddings"])
     ids = next((as_text(table.cells[name]) for name in with_role(roles, "id")), None)
-    items = find_items(table.cells.index, ids, reading)
-    inputs = Inputs(table, roles, labels, columns, reading, ids, items, truth)
-    if reading is None:
+    items = find_items(table.cells.index, ids, features)
+    inputs = Inputs(table, roles, labels, columns, features, ids, items, truth)
+    if features is None:
         if not inputs.is_crowd:
             raise no_features(table, columns)
         if needless := [name for name in NEED_FEATURES if is_given(given[name])]:

@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from ...checks.keys import Rows, cell_keys, random_numbers
 from ...features.columns import VECTOR
 from ...features.examples import find_copies
-from ...features.reading import Reading
+from .features import Features
 from .near_copies import MIN_EXAMPLES, group_near_copies
 
 HELD_OUT_SHARE = 0.3
@@ -46,7 +46,8 @@ class Items:
     is_leaky: bool
 
 
-def find_items(rows: pd.Index, ids: pd.Series | None, reading: Reading | None) -> Items:
+def find_items(rows: pd.Index, ids: pd.Series | None, features: Features | None) -> Items:
+    reading = None if features is None else features.reading
     alone = np.arange(len(rows))
     by_id = alone if ids is None else np.where(ids != "", pd.factorize(ids)[0], -1 - alone)
     parts, varying = pd.DataFrame({0: by_id}), []
@@ -60,7 +61,7 @@ def find_items(rows: pd.Index, ids: pd.Series | None, reading: Reading | None) -
 
     copy = alone if reading is None else find_copies(reading)
     group = _join(by_id, copy)
-    near = group if reading is None else group_near_copies(reading, group)
+    near = group if features is None else group_near_copies(features, group)
     return Items(
         item.set_axis(rows),
         pd.Series(copy, rows),

@@ -3,14 +3,13 @@
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.linalg import clarkson_woodruff_transform
 from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
-from sklearn.random_projection import SparseRandomProjection
 
 from ...features.columns import TEXT
-from ...features.encoder import TableEncoder
-from ...features.reading import Reading
+from .features import Features
 
 # A report needs this many separate groups of labelled rows.
 MIN_EXAMPLES = 20
@@ -24,9 +23,10 @@ LEAST_SHARE, LEAST_ROWS = 0.02, 6
 MAX_GROUPED_ROWS = 50_000
 
 
-def group_near_copies(table: Reading, examples: np.ndarray) -> np.ndarray | None:
+def group_near_copies(features: Features, examples: np.ndarray) -> np.ndarray | None:
     """One number for examples that are near-copies. None if there are some, in too many rows."""
-    points, is_text = _points(table)
+    points, is_text = _points(features)
+    points = points[features.rows.get_indexer(features.X.index)]
     repeats = pd.util.hash_pandas_object(pd.DataFrame(points), index=False).duplicated()
     rows = np.flatnonzero(~(repeats | pd.Series(examples).duplicated()))
     points, gap, rng = points[rows], TEXT_GAP if is_text else GAP, np.random.default_rng(0)
@@ -49,17 +49,15 @@ def group_near_copies(table: Reading, examples: np.ndarray) -> np.ndarray | None
     return pd.factorize(groups[examples])[0] if count >= MIN_EXAMPLES else examples
 
 
-def _points(table: Reading) -> tuple[np.ndarray, bool]:
+def _points(features: Features) -> tuple[np.ndarray, bool]:
     """Each row as a point: by its text if it has any, and else by its other columns."""
-    dense, wide = TableEncoder().encode(table, fit=True)
-    if wide is None or all(column.kind != TEXT for column in table.columns):
-        return dense.astype(np.float32), False
+    dense, wide = features.encoded
+    if wide is None or all(column.kind != TEXT for column in features.reading.columns):
+        return dense, False
     if wide.shape[1] <= TEXT_DIMENSIONS:
         return normalize(wide).toarray(), True
-    sketch = SparseRandomProjection(
-        TEXT_DIMENSIONS, density=0.02, dense_output=True, random_state=0
-    )
-    return normalize(sketch.fit_transform(wide)), True
+    sketch = clarkson_woodruff_transform(wide.T, TEXT_DIMENSIONS, rng=0)
+    return normalize(sketch.T).toarray().astype(np.float32), True
 
 
 def _close_pairs(points: np.ndarray, rows: np.ndarray, gap: float) -> tuple[np.ndarray, np.ndarray]:

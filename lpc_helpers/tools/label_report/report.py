@@ -8,7 +8,6 @@ import pandas as pd
 
 from ...checks import SHEET_NAME, Draw
 from ...classifiers.saved.archive import MODEL_NAME, pack
-from ...features.text import with_embeddings
 from ...tables import csv_bytes
 from ..checking import SET_ASIDE, CheckingTool, with_new_classes
 from ..columns import with_role
@@ -119,14 +118,13 @@ class LabelReport(CheckingTool):
         classes = sorted({*inputs.labels.classes, *verdicts.classes})
         answers = answers_with_verdicts(inputs, verdicts)
 
-        if inputs.reading is None:
+        if (features := inputs.features) is None:
             opinion = crowd_opinion(answers, inputs.labels.has_sources, classes, self.seed)
             tested = None
         else:
-            X = with_embeddings(inputs.reading, self.embeddings).values
-            tested = train_model(inputs, X, answers, verdicts.rows, classes, given)
+            tested = train_model(inputs, features, answers, verdicts.rows, classes, given)
             # This fit sees every row, so it is never the model that is tested.
-            whole = fit_model(X, answers, inputs.labels.stated, self.seed, self.n_jobs)
+            whole = fit_model(features.of_rows(answers.index), answers, inputs.labels.stated, given)
             opinion = model_opinion(whole, answers, classes)
         draw = Draw(verdicts, traits_of_items(answers, rows.labels, opinion), self.budget)
         mended = mend(propose(inputs, opinion, verdicts.classes), opinion, draw.sample)

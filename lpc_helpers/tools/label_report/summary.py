@@ -96,7 +96,7 @@ def describe_for_page(
     agrees = answers["label"] == answers["item"].map(likeliest(opinion.posterior))
     by_source = agrees[answers["label"].notna()].groupby(answers.dropna(subset="label")["source"])
     return {
-        "has_model": inputs.reading is not None,
+        "has_model": inputs.features is not None,
         "is_crowd": inputs.is_crowd,
         "is_leaky": inputs.items.is_leaky,
         "varying": inputs.items.varying,
@@ -109,7 +109,7 @@ def describe_for_page(
         "reading_cautions": [
             *table.cautions,
             *(column.caution for column in columns if column.caution),
-            *(inputs.reading.cautions if inputs.reading else []),
+            *(inputs.features.reading.cautions if inputs.features else []),
         ],
         "suspects": top.to_dict("records"),
         "suspect_names": row_names(table, inputs.ids, top.index),
@@ -142,6 +142,6 @@ def _describe_table(
         "notes": [
             *table.notes,
             *inputs.labels.notes,
-            *(inputs.reading.notes if inputs.reading else []),
+            *(inputs.features.reading.notes if inputs.features else []),
         ],
     }

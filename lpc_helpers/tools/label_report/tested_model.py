@@ -14,6 +14,7 @@ from ..drift import find_drift, profile_columns
 from ..listings import list_predictions
 from ..parameters import is_given
 from ..saved_model import SavedModel
+from .features import Features
 from .fits import fit_model
 from .inputs import Inputs
 from .items import hold_out
@@ -50,7 +51,7 @@ class TestedModel:
 
 def train_model(
     inputs: Inputs,
-    X: pd.DataFrame,
+    features: Features,
     answers: pd.DataFrame,
     rows: Rows,
     classes: list[str],
@@ -58,9 +59,9 @@ def train_model(
 ) -> TestedModel:
     is_held_out = hold_out(rows, inputs.items.group, given["seed"])
     training = answers[~is_held_out[answers.index].to_numpy()]
-    fitted = fit_model(X, training, inputs.labels.stated, given["seed"], given["n_jobs"])
+    fitted = fit_model(features.X.loc[training.index], training, inputs.labels.stated, given)
     model = SavedModel(_document(fitted, inputs, classes, given), given["embeddings"])
-    predictions = list_predictions(model.score_typed(X), inputs.ids)
+    predictions = list_predictions(model.score_typed(features.X), inputs.ids)
     labelled = rows.labels.dropna().index
     on_held_out = predictions["predicted"][labelled[is_held_out[labelled]]].astype(object)
     if not is_given(given["predict"]):
@@ -84,8 +85,8 @@ def train_model(
 
 def _document(fitted: Any, inputs: Inputs, classes: list[str], given: dict[str, Any]) -> dict:
     """The estimator's contents, with what is needed to read a file as this one was read."""
-    assert inputs.reading is not None
-    table, columns, values = inputs.table, inputs.reading.columns, inputs.class_values
+    assert inputs.features is not None
+    table, columns, values = inputs.table, inputs.features.reading.columns, inputs.class_values
     label, used = ",".join(with_role(inputs.roles, "label")), {column.name for column in columns}
     return describe_model(fitted) | {
         "origin": {"table": table.name, "rows": len(table.cells), "label": label},
@@ -93,7 +94,7 @@ def _document(fitted: Any, inputs: Inputs, classes: list[str], given: dict[str, 
         "decimal": table.decimal,
         "column_order": [name for name in table.cells if name in used],
         "columns": [describe_column(column) for column in columns],
-        "profiles": [vars(profile) for profile in profile_columns(inputs.reading)],
+        "profiles": [vars(profile) for profile in profile_columns(inputs.features.reading)],
         "embeddings": describe_embeddings(given["embeddings"]),
         "classes": [values.get(name, name) for name in classes],
         "learnt_classes": [values.get(name, name) for name in fitted.classes_.tolist()],
