@@ -19,7 +19,7 @@ from .verdicts import Verdicts
 from .words import CANNOT_TELL
 
 SHEET_NAME = "to_check.xlsx"
-MAX_CELL_CHARACTERS, WIDEST = 32_767, 80
+MAX_CELL_CHARACTERS, WIDEST, LINE_HEIGHT = 32_767, 80, 18
 NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -74,8 +74,10 @@ def check_codes(verdicts: Verdicts, rows: pd.Index, **given: pd.Series) -> pd.Se
     return pd.Series([str(Code._make([*draw, *line])) for line in lines], rows, object, CODE)
 
 
-def sheet_bytes(table: pd.DataFrame, classes: list[str], instructions: list[str]) -> bytes:
-    """The workbook. The first of the ``instructions`` also shows beside each verdict's cell."""
+def sheet_bytes(
+    table: pd.DataFrame, classes: list[str], question: str, instructions: list[str]
+) -> bytes:
+    """The workbook. The ``question`` shows beside each verdict, and the rest on a second tab."""
     book = Workbook()
     sheet, guide = book.active, book.create_sheet("instructions")
     sheet.title, sheet.freeze_panes = "to check", "C2"
@@ -96,11 +98,12 @@ def sheet_bytes(table: pd.DataFrame, classes: list[str], instructions: list[str]
     guide.column_dimensions["A"].width = WIDEST
     for down, line in enumerate([*instructions, *choices], start=1):
         _put(guide.cell(down, 1), line).alignment = wrapped
+        guide.row_dimensions[down].height = LINE_HEIGHT * (1 + len(line) // WIDEST)
     menu = DataValidation(
         "list",
         f"instructions!$A${len(instructions) + 1}:$A${len(instructions) + len(choices)}",
         showInputMessage=True,
-        prompt=instructions[0],
+        prompt=question,
         showErrorMessage=True,
         errorStyle="warning",
         error="This is not one of the known classes. Keep it only if it is a new one.",

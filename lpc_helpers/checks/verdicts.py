@@ -6,6 +6,7 @@ import pandas as pd
 
 from ..features.spelling import quote
 from .codes import CODE, DRAW_FIELDS, ROW, VERDICT, Code
+from .joining import notes_by_row, one_line_a_row
 from .keys import SHORT_DIGEST, Rows, digest, table_digest
 from .matching import (
     edited_rows,
@@ -91,8 +92,8 @@ class Verdicts:
         first = pd.Index(carried[carried.isin(order)].unique())
         self.order = first.append(order.difference(first, sort=False))
 
-        self.sheet = _one_line_a_row(lines, self.order)
-        self.notes = _notes(returned, lines, self.sheet)
+        self.sheet = one_line_a_row(lines, self.order)
+        self.notes = notes_by_row(returned, lines, self.sheet)
         self.classes = self._with_trusted()
         self.relabelled, self.new_columns = compare_labels(rows, self.sheet)
 
@@ -187,39 +188,3 @@ class Verdicts:
                 "column. Correct one of them."
             )
         return given.combine_first(self.trusted).sort_index().astype(object)
-
-
-def _one_line_a_row(lines: pd.DataFrame, order: pd.Index) -> pd.DataFrame:
-    """Join the lines about each row. Two classes for one row cancel, and it is asked again."""
-    is_answer = lines["verdict"].notna()
-    is_drawn = lines["round"] > 0
-    place = pd.Series(order.get_indexer(lines["found"]), lines.index)
-    last_of_file = place.where(is_answer & is_drawn, -1).groupby(lines["file"]).transform("max")
-    lines = lines.assign(is_answered=is_answer & is_drawn, is_below=place > last_of_file)
-    best_first = lines.sort_values(["is_answered", "round"], ascending=False, kind="stable")
-    sheet = best_first.drop_duplicates("found").set_index("found").rename_axis(None)
-    sheet["is_below"] = (lines["is_below"] | ~is_drawn).groupby(lines["found"]).all()
-
-    # A later round's verdict settles a dispute of an earlier one.
-    given = lines[is_answer & (lines["verdict"] != CANNOT_TELL)]
-    # A verdict that a later sheet merely repeats is no second opinion.
-    age = lines.groupby("file")["round"].transform("max")[given.index]
-    same = [given["found"], given["round"], given["verdict"]]
-    given = given[age == age.groupby(same).transform("min")]
-    latest = given.groupby("found")["round"].transform("max")
-    said = given[(given["round"] == latest) | (given["round"] == 0)].groupby("found")["verdict"]
-    sheet["verdict"] = said.first().combine_first(lines.groupby("found")["verdict"].first())
-    sheet["is_repeated"] = said.size().reindex(sheet.index) > 1
-    sheet["is_disputed"] = said.nunique().reindex(sheet.index) > 1
-    sheet["verdict"] = sheet["verdict"].astype(object).mask(sheet["is_disputed"])
-    return sheet
-
-
-def _notes(returned: Returned, lines: pd.DataFrame, sheet: pd.DataFrame) -> pd.DataFrame:
-    """The checkers' own columns by row, and the verdicts on which they disagreed."""
-    notes = returned.notes.reindex(lines.index).replace("", None).groupby(lines["found"]).first()
-    disputed = lines[lines["found"].isin(sheet.index[sheet["is_disputed"]])]
-    if len(disputed):
-        said = disputed.dropna(subset="verdict").groupby("found")["verdict"].unique()
-        notes["earlier verdicts"] = said.map(" or ".join)
-    return notes

@@ -58,8 +58,8 @@ class CheckingTool(Tool):
 
     def _sheet_files(self) -> Iterator[tuple[str, bytes]]:
         if len(self.to_check):
-            instructions = render("sheet.txt", cannot_tell=CANNOT_TELL).splitlines()
-            yield SHEET_NAME, sheet_bytes(self.to_check, self._choices, instructions)
+            question, *instructions = render("sheet.txt", cannot_tell=CANNOT_TELL).splitlines()
+            yield SHEET_NAME, sheet_bytes(self.to_check, self._choices, question, instructions)
         if len(set_aside := self._draw.verdicts.set_aside):
             yield SET_ASIDE, csv_bytes(set_aside)
 
