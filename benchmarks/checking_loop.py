@@ -17,6 +17,8 @@ from lpc_helpers import LabelReport
 
 SETS = ("news", "reviews", "hausa", "yoruba", "judged/politeness", "judged/misinfo")
 ROUNDS = (1, 2, 3)
+# The method was chosen with earlier seeds in view.
+FIRST_SEED = 20
 
 
 def covers(interval: dict, value: float) -> bool:
@@ -99,7 +101,7 @@ def main() -> None:
     options = parser.parse_args()
     found = Parallel(options.jobs)(
         delayed(go_round)(options.folder / f"{name}.csv", seed)
-        for seed in range(options.seeds)
+        for seed in range(FIRST_SEED, FIRST_SEED + options.seeds)
         for name in SETS
     )
     runs = pd.DataFrame([line for lines in found for line in lines])

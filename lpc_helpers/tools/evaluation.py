@@ -208,7 +208,8 @@ def _traits(guesses: pd.DataFrame, content: pd.DataFrame) -> pd.DataFrame:
     texts = (as_text(cells) for _, cells in content.items())
     categories = [cells for cells in texts if cells.nunique() <= MOST_KINDS]
     kinds = [pd.get_dummies(each) for each in (guesses, *categories)]
-    return pd.concat([*kinds, guesses.nunique(axis=1) > 1], axis=1)
+    do_differ = guesses.ne(guesses.iloc[:, 0], axis=0).any(axis=1)
+    return pd.concat([*kinds, do_differ], axis=1)
 
 
 def _giveaways(content: pd.DataFrame, classes: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ...assess import certify
@@ -26,13 +27,20 @@ def measure_labels(
     verdicts = draw.verdicts.untouched
     before = share_of_table(is_wrong(original, verdicts), draw.sample, risk)
     would_be_wrong = is_wrong(if_unchecked, verdicts)
-    without_overwriting = share_of_table(would_be_wrong, draw.sample, risk)
+    if (if_unchecked == original).all():
+        without_overwriting = before
+    else:
+        # Other verdicts would have changed other labels, so a sample that is a large part of the
+        # table is no more exact for that.
+        sample = draw.sample
+        without_overwriting = share_of_source(would_be_wrong[sample], sample.to_series(), risk)
 
     n_items, overwritten = len(original), would_be_wrong.sum()
     unchecked = len(original.index.difference(draw.verdicts.classes.index))
     counts_before = _each_end(before, lambda share: round(share * n_items))
     counts_after = _each_end(
-        without_overwriting, lambda share: min(round(share * n_items - overwritten), unchecked)
+        without_overwriting,
+        lambda share: int(np.clip(round(share * n_items - overwritten), 0, unchecked)),
     )
     most = counts_after["upper"] if counts_after["estimate"] is None else counts_after["estimate"]
     yield_per_check = most / max(unchecked, 1)
