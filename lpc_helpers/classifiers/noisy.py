@@ -259,7 +259,7 @@ class NoisyLabelClassifier(NoisyClassifier):
 
     def _working(self, verbose: bool) -> AbstractContextManager[None]:
         return working(
-            type(self).__name__, self.n_jobs, verbose, own_threads=self.estimator is not None
+            "NoisyLabelClassifier", self.n_jobs, verbose, own_threads=self.estimator is not None
         )
 
     def _fit_features(self, X: Any, checked: Any, items: Any) -> tuple[Any, np.ndarray]:

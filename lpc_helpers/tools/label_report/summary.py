@@ -74,7 +74,7 @@ def summarise(
     if inputs.items.is_leaky:
         return facts
     if counts["drawn_held_out"]:
-        facts |= measure_model(predicted, votes, inputs.items.group, draw, risk)
+        facts |= measure_model(predicted, mended["label"], inputs.items.group, draw, risk)
     elif inputs.labels.stated:
         held = answers[answers["item"].isin(held_out)]
         facts |= certify_model(predicted, held, inputs.labels.stated, confidence)
