@@ -189,6 +189,7 @@ def test_labels_that_were_mended_are_not_taken_for_a_clean_sample(second, sheet,
     report = run(sheet, table)
     assert covers(report.summary["still_wrong_labels"], (report.mended["status"] != TRUTH).sum())
     assert "relabelled_after_draw" in codes(report)
+    assert report.summary["clean_error"]["estimate"] is None
 
 
 def test_a_dataframe_keeps_its_index_and_its_classes():

@@ -64,7 +64,8 @@ def measure_model(
     If the ``labels`` have a rare class, its precision and recall are measured too.
     """
     tested = draw.sample.intersection(predicted.index)
-    predicted, verdicts = predicted[tested], draw.verdicts.classes.reindex(tested)
+    # If labels were mended from these verdicts, the model has learnt from its own test.
+    predicted, verdicts = predicted[tested], draw.verdicts.untouched.reindex(tested)
     if verdicts.isna().all():
         return {}
     wrong = is_wrong(predicted, verdicts)
