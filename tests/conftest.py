@@ -1,5 +1,6 @@
 import os
 import sys
+from functools import partialmethod
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from lpc_helpers import binary_transition, corrupt_labels
 from lpc_helpers.data import make_mixture
+from lpc_helpers.minimax import progress
 
 
 def pytest_configure():
@@ -21,6 +23,16 @@ def one_thread():
     """The problems here are so small that threads only wait for each other."""
     with threadpool_limits(1):
         yield
+
+
+@pytest.fixture
+def bars(monkeypatch):
+    """Progress bars show at once, as if on a terminal, whatever ``TQDM_DISABLE`` says."""
+    start = progress.tqdm.__init__
+    monkeypatch.setattr(progress.tqdm, "__init__", partialmethod(start, disable=False))
+    monkeypatch.delenv("TQDM_DISABLE", raising=False)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress, "is_watched", lambda: True)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """True error from a few verified rows, with intervals that assume nothing about the noise."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from itertools import combinations, product, starmap
 from typing import Any, Self
@@ -8,9 +9,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ..classifiers import SampleWarning
 from ..features.spelling import with_new_classes
 from ..noise.estimate import check_confidence
 from ..noise.labels import MISSING, as_column, brief, encode_labels, positions
+from ..noise.sampling import is_bunched, looks_random, traits_of_guesses
 from .auditing import quantities
 from .auditing.draw import SKIPPED, UNSEEN, Draw, aimed_weights, own_generator, weighted_order
 from .auditing.guesses import read_guesses
@@ -18,6 +21,15 @@ from .auditing.intervals import Interval, intervals
 from .auditing.quantities import Quantity
 from .auditing.saving import read_state, write_state
 from .auditing.wealth import accounts
+
+PICKED = (
+    "The verified rows are no random sample, since their guesses differ from the other rows'. Each "
+    "counts only as itself, so the intervals are wide. Verify the rows that next() draws."
+)
+BUNCHED = (
+    "The verified rows are bunched at one end of the table. The intervals hold only if the table "
+    "was shuffled. Otherwise use Audit(guesses), and verify the rows that next() draws."
+)
 
 
 class Audit:
@@ -107,6 +119,9 @@ class Audit:
         guarantee. Fix the sample's size, and ``random_state``, which orders it, before you see an
         interval. To go on, use ``next``: each new call on a larger sample is a new chance to miss.
 
+        Rows that clearly lean toward certain guesses are no random sample. Each then counts only as
+        itself, and there is a ``SampleWarning``. Rows from one end of the table get a warning too.
+
         Returns
         -------
         Audit
@@ -125,6 +140,8 @@ class Audit:
         is_verified = audit.record(verified)._draw.truth[draw.order] >= 0
         if not is_verified.any():
             raise ValueError("verified has no verdict. To draw rows, use Audit(guesses).next().")
+        if not _may_be_random(audit):
+            return audit
         draw.order = draw.order[np.argsort(~is_verified, kind="stable")]
         draw.budget = draw.handed_out = int(is_verified.sum())
         audit._is_sample = True
@@ -366,15 +383,27 @@ def draw_weights(audit: Audit) -> pd.Series:
     return pd.Series(audit._draw.weights, audit._guesses.index)
 
 
-def follow_draw(audit: Audit, order: pd.Index, reached: int, verdicts: pd.Series) -> Audit:
-    """Give a new audit the order of a draw that was made elsewhere, with ``draw_weights``.
+def follow_draw(audit: Audit, weights: pd.Series, reached: int, verdicts: pd.Series) -> Audit:
+    """Give a new audit a draw that was made elsewhere: the rows' ``weights``, in the order drawn.
 
     The checker has come as far as the ``reached``-th row. A verdict on a later one was picked.
     """
     draw = audit.record(verdicts)._draw
-    draw.order = audit._rows(order)
+    draw.order = audit._rows(weights.index)
+    draw.weights[draw.order] = weights / weights.mean()
     draw.handed_out = draw.returned = reached
     return audit
+
+
+def _may_be_random(audit: Audit) -> bool:
+    """Whether the verified rows may be a uniform sample, with a warning if they look otherwise."""
+    is_verified, guesses = audit._draw.truth >= 0, pd.DataFrame(audit._guesses.choices.T)
+    if not looks_random(is_verified, traits_of_guesses(guesses)):
+        warnings.warn(PICKED, SampleWarning, stacklevel=3)
+        return False
+    if is_bunched(is_verified, np.arange(len(is_verified))):
+        warnings.warn(BUNCHED, SampleWarning, stacklevel=3)
+    return True
 
 
 def _check_count(name: str, count: Any, least: int) -> None:

@@ -12,13 +12,11 @@ from scipy import sparse
 from ..noise.channel import Channel
 from ..noise.labels import MISSING, as_column, brief, encode_labels, plain_labels, positions
 from ..noise.parsing import SourceNoise, Transition, parse_transition
+from ..noise.probabilities import read_probabilities
 from ..noise.sources import NoisyLabels, align_labels, read_items
-from ..noise.transition import check_probabilities
 
 # With more rows a class than this, a class that never occurs is unlikely to be an accident.
 ROWS_PER_CLASS = 30
-# How far a probability moves when it is rounded to three decimals.
-ROUNDING = 5.01e-4
 
 
 @dataclass(frozen=True)
@@ -178,27 +176,12 @@ def _check_lone_one(seen: np.ndarray, noises: list[SourceNoise], *, has_columns:
 
 def _read_guesses(predicted: Any) -> tuple[np.ndarray, np.ndarray]:
     column = pd.Series(as_column(predicted, "predicted")).infer_objects()
-    if pd.isna(column).any():
-        raise ValueError("predicted has missing entries. A classifier must label every row.")
-    if column.dtype.kind == "f" and (column != column.round()).any():
+    if column.dtype.kind == "f" and (column.dropna() % 1).any():
         raise ValueError(
             "predicted looks like the probability of one class. Pass labels, or one column of "
             "probabilities for each class."
         )
-    return encode_labels(column, "predicted")
-
-
-def read_probabilities(table: Any, name: str) -> tuple[np.ndarray, np.ndarray | None]:
-    """Rows that sum to 1, and the classes that the columns name, if they do."""
-    named = None
-    if isinstance(table, pd.DataFrame):
-        # A rising range is pandas' default, and names nothing. A falling one was reordered.
-        is_default = isinstance(table.columns, pd.RangeIndex) and table.columns.step > 0
-        named = None if is_default else plain_labels(table.columns, name)
-    rule = check_probabilities(np.asarray(table), name)
-    totals = rule.sum(axis=1, keepdims=True)
-    if np.abs(totals - 1).max() > ROUNDING * rule.shape[1]:
-        row = int(np.abs(totals - 1).argmax())
-        raise ValueError(f"Each row of {name} must sum to 1; row {row} sums to {totals[row, 0]:g}.")
-    rule /= totals
-    return rule, named
+    named, codes = encode_labels(column, "predicted")
+    if (codes == MISSING).any():
+        raise ValueError("predicted has missing entries. A classifier must label every row.")
+    return named, codes

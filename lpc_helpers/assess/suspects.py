@@ -1,6 +1,5 @@
 """Which labels to re-check."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,8 @@ import pandas as pd
 from ..classifiers.blend.verdicts import index_of
 from ..classifiers.noisy import NoisyLabelClassifier, chance_of_other
 from ..features.frames import as_plain
-from ..noise.labels import MISSING, as_column, brief, class_columns, positions
-from .evidence import read_probabilities
+from ..noise.labels import as_column, class_columns
+from ..noise.probabilities import Probabilities, read_probabilities
 
 
 def rank_suspects(
@@ -41,7 +40,9 @@ def rank_suspects(
     probabilities : DataFrame with the classes as columns, or array with them sorted, optional
         From a model that was trained elsewhere, and has seen neither the row that it scores nor
         any verdict. They replace our models of the labels. X then serves only to learn from
-        ``verified`` rows and to find copies, and may be None.
+        ``verified`` rows and to find copies, and may be None. There may be columns for classes that
+        no label has. Without verdicts, sources or stated noise, the labels are ranked by their own
+        probability.
 
     Returns
     -------
@@ -70,7 +71,7 @@ def rank_suspects(
     index, n_rows = index_of(y, X), len(as_column(y, "y"))
     if X is None and probabilities is None:
         raise ValueError("Pass the features as X, or a model's probabilities as probabilities=.")
-    chances = None if probabilities is None else partial(_aligned, probabilities, index, n_rows)
+    chances = None if probabilities is None else _aligned(probabilities, index, n_rows)
     model = NoisyLabelClassifier(
         transition,
         estimator=estimator,
@@ -78,7 +79,6 @@ def rank_suspects(
         embeddings=embeddings,
         n_jobs=n_jobs,
     )
-    X = np.zeros((n_rows, 1)) if X is None else X
     with model._working(verbose):
         model._fit(X, y, sources, items, verified, groups, sample_weight, chances)
     table = _unsorted(model, y, index)
@@ -101,13 +101,13 @@ def _unsorted(model: NoisyLabelClassifier, y: Any, index: Any) -> pd.DataFrame:
     return pd.DataFrame(columns, index=index)
 
 
-def _aligned(given: Any, index: pd.Index | None, n_rows: int, classes: np.ndarray) -> np.ndarray:
-    """The probabilities in the order of the rows of y, and of the classes."""
+def _aligned(given: Any, index: pd.Index | None, n_rows: int) -> Probabilities:
+    """The probabilities in the order of the rows of y."""
     given = as_plain(given)
-    if np.shape(given) != (n_rows, len(classes)):
+    if np.shape(given)[:1] != (n_rows,):
         raise ValueError(
             f"probabilities has shape {np.shape(given)}, but needs a row for each of the {n_rows} "
-            f"labels, and a column for each of the classes {brief(classes)}."
+            "labels."
         )
     if isinstance(given, pd.DataFrame) and index is not None and not given.index.equals(index):
         if not (given.index.is_unique and index.is_unique and given.index.isin(index).all()):
@@ -116,12 +116,4 @@ def _aligned(given: Any, index: pd.Index | None, n_rows: int, classes: np.ndarra
                 "whose rows are in the order of y."
             )
         given = given.loc[index]
-    chances, named = read_probabilities(given, "probabilities")
-    if named is None:
-        return chances
-    if ((columns := positions(classes, named)) == MISSING).any():
-        raise ValueError(
-            f"probabilities has the columns {brief(named)}, but the classes are {brief(classes)}. "
-            "Name each column after its class."
-        )
-    return chances[:, columns]
+    return read_probabilities(given, "probabilities")

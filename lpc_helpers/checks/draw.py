@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..noise.sampling import extremes, looks_random
+from ..noise.sampling import is_bunched, looks_random
 from .verdicts import Verdicts
 
 MAX_SHEET_ROWS = 20_000
@@ -43,9 +43,7 @@ class Draw:
         is_trusted = order.isin(verdicts.trusted.index)
         self.is_picked = is_trusted.any() and not looks_random(is_trusted, traits.loc[order])
         self.trusted = order[is_trusted & (not self.is_picked)]
-        # The first rows of a table are a random sample only if it was shuffled.
-        early = extremes(-order, len(self.trusted))
-        self.is_bunched = len(self.trusted) > 0 and not looks_random(is_trusted, early)
+        self.is_bunched = len(self.trusted) > 0 and is_bunched(is_trusted, order)
 
         queue = order.difference(self.trusted, sort=False)
         drawn = verdicts.sheet[verdicts.sheet["round"] > 0]

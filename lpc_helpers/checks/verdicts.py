@@ -74,13 +74,15 @@ class Verdicts:
         stamps: Collection[str] = (),
     ) -> None:
         self.rows = rows = keyed_as_before(rows, returned)
-        self.name, self.trusted = returned.name, trusted
+        self.name, self.trusted, self.weights = returned.name, trusted, weights
         self.has_answers = bool(returned.lines["verdict"].notna().any())
         refuse_shuffled_columns(rows, returned)
         lines = self._follow_draw(returned, new_draw, stamps)
-        lines = self._find_rows(returned, lines, weights)
+        lines = self._find_rows(returned, lines)
         self._set_aside(returned, lines)
         is_gone = ~lines["found"].isin(rows.labels.dropna(how="all").index)
+        if is_gone.any():  # no_label takes a row out of the draw, and leaves its cells as they were
+            is_gone &= lines["found"].map(rows.hidden) != lines["hidden"]
         self.withdrawn = max(lines["withdrawn"], default=0)
         self.withdrawn += count_withdrawn(lines, is_gone, list(rows.labels))
 
@@ -95,7 +97,9 @@ class Verdicts:
         self.sheet = one_line_a_row(lines, self.order)
         self.notes = notes_by_row(returned, lines, self.sheet)
         self.classes = self._with_trusted()
-        self.relabelled, self.new_columns = compare_labels(rows, self.sheet)
+        self.relabelled, self.new_columns = compare_labels(
+            rows, self.sheet[self.sheet.index.isin(self.order)]
+        )
 
     @property
     def untouched(self) -> pd.Series:
@@ -128,9 +132,7 @@ class Verdicts:
                 self.plan = plan._replace(salt=content)
         return lines.assign(**lines[["round", "place", "withdrawn"]].mul(is_drawn, axis=0))
 
-    def _find_rows(
-        self, returned: Returned, lines: pd.DataFrame, weights: pd.Series | float
-    ) -> pd.DataFrame:
+    def _find_rows(self, returned: Returned, lines: pd.DataFrame) -> pd.DataFrame:
         """The lines that matter, with the row that each was ``found`` to be about, if any."""
         rows, has_key = self.rows, lines["seen"] != ""
         matters = lines["verdict"].notna() | (lines["round"] > 0)
@@ -145,7 +147,7 @@ class Verdicts:
         is_in_place = len(found) > 0 and (found["found"] == found["row"]).all()
         is_unmoved = self._is_same_table or is_in_place
         if len(lines) and returned.main_draw is None:
-            order = random_order(rows, rows.copy, self.plan.salt, weights)
+            order = random_order(rows, rows.copy, self.plan.salt, self.weights)
             order = order.difference(self.trusted.index, sort=False)
             listed = lines["found"].fillna(lines["row"]).dropna()
             if len(lines) < len(order) and listed.isin(order[: len(lines)]).all():

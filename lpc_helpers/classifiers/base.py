@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ..features.frames import as_plain, check_numeric
 from ..noise.labels import MISSING, as_column, encode_labels
 from ..noise.parsing import Transition, by_source, parse_transition
+from ..noise.probabilities import Probabilities
 from ..noise.sources import NoisyLabels, align_labels
 
 
@@ -55,12 +56,15 @@ class NoisyClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"X and y have inconsistent numbers of rows: {n_rows} and {len(y)}.")
         return y
 
-    def _parse_labels(self, y: Any, sources: Any, n_rows: int) -> tuple[NoisyLabels, Transition]:
+    def _parse_labels(
+        self, y: Any, sources: Any, n_rows: int, given: Probabilities | None = None
+    ) -> tuple[NoisyLabels, Transition]:
+        """The ``given`` probabilities may add classes that no label has."""
         labels, codes = encode_labels(self._check_target(y, n_rows))
         if sources is not None and None in by_source(self.transition):
             _check_not_weights(pd.Series(as_column(sources, "sources")).infer_objects(), codes)
         parsed = parse_transition(self.transition, sources, codes != MISSING)
-        aligned = align_labels(labels, codes, parsed)
+        aligned = align_labels(labels, codes, parsed, given and given.classes_with(labels))
         aligned.check_learnable()
         return aligned, parsed
 

@@ -8,10 +8,13 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from ..minimax.progress import progress_bar
+from ..noise.abstention import ABSTENTION, check_no_abstention, place_of_minus_one
 from ..noise.labels import MISSING, brief
 from ..noise.parsing import GUESSED
+from ..noise.sources import rows_to_distributions
 from .crowd.answers import Answers, read_answers
-from .crowd.models import SUBTYPES, source_matrices
+from .crowd.models import SUBTYPES, source_matrices, tally
+from .crowd.rules import are_rules
 from .crowd.sources import judge_sources
 from .crowd.verified import taught_posterior
 
@@ -25,7 +28,9 @@ class Consensus(BaseEstimator):
     It averages three models, in which a source has one accuracy, one confusion matrix, or one
     matrix for each subtype of a class. The second is the model of Dawid and Skene (1979), and the
     third follows Li et al. (2019). A source with few answers is taken to be like the others. All
-    three assume that the crowd as a whole is better than chance.
+    three assume that the crowd as a whole is better than chance. The vote joins the average, which
+    tempers their confidence. Labelling rules, which each vote for some classes and otherwise
+    abstain, defeat those models. They get the vote, with its ties broken by how the rules overlap.
 
     Parameters
     ----------
@@ -41,14 +46,14 @@ class Consensus(BaseEstimator):
     labels_ : Series
         The likeliest class of each item.
     posterior_ : DataFrame
-        P(class | answers), a row for each item. On real crowds it is too confident, since
-        sources agree on wrong answers more often than the models allow.
+        P(class | answers), a row for each item. It cannot show a mistake that all sources share.
     sources_ : DataFrame
         A row for each source that answered, worst first: its number of ``answers``, and its
         expected ``error`` in a range from ``lower`` to ``upper``. The range rests on
         ``posterior_``, and is no guarantee. ``no_better_than_chance`` is true where guessing
-        explains the answers 20 times better than knowing a third of them does, and no smaller
-        skill shows. False may only mean that there are too few answers to tell.
+        explains the answers 20 times better than knowing a third of them does, no smaller
+        skill shows, and the source is not clearly right more often than an even guess. False may
+        only mean that there are too few answers to tell.
     transition_ : dict of DataFrames
         Each source's matrix ``[observed, true]``. It is estimated, so ``certify`` refuses it.
 
@@ -94,6 +99,7 @@ class Consensus(BaseEstimator):
         """
         crowd = read_answers(y, items, sources, verified)
         _check_classes(crowd)
+        _check_minus_one(crowd)
         voters = np.bincount(crowd.item, crowd.weight, len(crowd.items)).round()
         is_verified = crowd.verified != MISSING
         is_tested = ((voters > 1) | is_verified)[crowd.item]
@@ -129,6 +135,18 @@ def _check_classes(crowd: Answers) -> None:
             f"There are {n_classes} distinct labels, {brief(crowd.classes)}: too many to weigh for "
             f"each of {len(crowd.items):,} items. Merge the rare ones, or fit the items in parts."
         )
+
+
+def _check_minus_one(crowd: Answers) -> None:
+    """Refuse -1 if sources do not agree on it, or if without it they are one-sided rules."""
+    if (place := place_of_minus_one(crowd.classes)) == MISSING:
+        return
+    source, label, _ = crowd.pairs
+    if are_rules(crowd.votes[:, label != place], source[label != place], label[label != place]):
+        raise ValueError(ABSTENTION)
+    others = tally(crowd)[crowd.item]
+    others[np.arange(len(others)), crowd.label] -= crowd.weight
+    check_no_abstention(place, crowd.label, rows_to_distributions(others.round(9)))
 
 
 def _warn_of_gaps(crowd: Answers, is_blank: np.ndarray, is_tested: np.ndarray) -> None:

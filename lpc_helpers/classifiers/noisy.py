@@ -16,15 +16,20 @@ from ..features.encoder import ColumnWarning, TableEncoder
 from ..features.examples import find_copies
 from ..features.frames import as_plain
 from ..migrations import opens_old_pickles
+from ..noise.abstention import check_no_abstention, place_of_minus_one
 from ..noise.labels import MISSING, class_columns
+from ..noise.probabilities import Probabilities
 from ..noise.sources import read_items
 from .base import NoisyClassifier
-from .blend.corrector import SampleWarning as SampleWarning
+from .blend.from_labels import learn_labels
+from .blend.from_probabilities import learn_from_probabilities
+from .blend.from_verdicts import correct_labels, learn_corrected
 from .blend.items import Rows, read_givers, read_groups
 from .blend.learners import make_learners
-from .blend.own import GivenChances, OwnClassifier, Raw, check_estimator
-from .blend.stages import learn_labels, learn_verdicts
+from .blend.own import OwnClassifier, Raw, check_estimator
+from .blend.soft import is_soft, read_soft_labels
 from .blend.targets import score_rows
+from .blend.trust import SampleWarning as SampleWarning
 from .blend.verdicts import index_of, one_for_each, read_verified, read_weights
 from .blend.workers import working
 from .saved.archive import write_model
@@ -142,6 +147,10 @@ class NoisyLabelClassifier(NoisyClassifier):
 
         Parameters
         ----------
+        y : one label for each row, or soft labels
+            A missing or blank label makes an unlabelled row. Soft labels, such as shares of votes,
+            are a DataFrame with the classes as columns, and rows that sum to 1. They are taken as
+            they are, so no noise is estimated.
         sources : one for each row, optional
             Who gave each label. With "estimate", each source gets its own matrix.
         items : one for each row, optional
@@ -176,37 +185,57 @@ class NoisyLabelClassifier(NoisyClassifier):
         verified: Any,
         groups: Any,
         sample_weight: Any,
-        chances: Any = None,
+        given: Probabilities | None = None,
     ) -> "NoisyLabelClassifier":
-        """``chances``, a function of the classes, stands in for the models of the labels."""
-        checked = self._read_table(X, reset=True)
+        """``given`` probabilities stand in for our models. X may then be None, and none is kept."""
+        checked = given.chances if given and X is None else self._read_table(X, reset=True)
         n_rows, rng = checked.shape[0], np.random.default_rng(self.random_state)
-        labels, parsed = self._parse_labels(y, sources, n_rows)
-        classes, truth = read_verified(verified, index_of(y, X), n_rows, labels.classes)
+        index, shares = index_of(y, X), None
+        if given is None and is_soft(y):
+            y, shares = read_soft_labels(y, self.transition, sources)
+        labels, parsed = self._parse_labels(y, sources, n_rows, given or shares)
+        classes, truth = read_verified(verified, index, n_rows, labels.classes)
         weight = read_weights(sample_weight, n_rows)
         if self.estimator is not None:
             check_estimator(self.estimator, is_weighted=len({*weight} - {0}) > 1)
-        features, example = self._fit_features(X, checked, items)
+        if X is None:
+            features, example = (
+                None,
+                read_items(np.arange(n_rows) if items is None else items, n_rows),
+            )
+        else:
+            features, example = self._fit_features(X, checked, items)
         group = read_groups(groups, example, labels.labelled & (weight > 0))
-        rows = Rows(labels, example, read_givers(sources, n_rows), weight, group)
+        soft = shares and shares.of_classes(labels.classes)
+        rows = Rows(labels, example, read_givers(sources, n_rows), weight, group, soft)
         truth = one_for_each(truth, example, classes)
 
-        def learners(given: Any, among: np.ndarray = classes) -> list[Any]:
+        def learners(table: Any, among: np.ndarray = classes) -> list[Any]:
             if self.estimator is None:
-                return make_learners(given, rng)
+                return make_learners(table, rng)
             return [OwnClassifier(self.estimator, among, int(rng.integers(2**31)))]
 
-        own = features if chances is None else Raw(chances(labels.classes))
-        first = learners(features, labels.classes) if chances is None else [GivenChances()]
-        fit = learn_labels(first, own, rows, parsed.to_estimate)
+        own, unknown = features, [] if shares else parsed.to_estimate
+        if given is None:
+            fit = learn_labels(learners(features, labels.classes), features, rows, unknown)
+            if (place := place_of_minus_one(labels.classes)) != MISSING and not shares:
+                said = labels.likelihood()[fit.items.rows].argmax(axis=1)
+                check_no_abstention(place, said, softmax(fit.logits, axis=1))
+        else:
+            own = Raw(given.of_classes(labels.classes))
+            fit = learn_from_probabilities(own, rows, unknown)
         self.posterior_ = fit.row_posterior(own)
         self.doubt_ = chance_of_other(self.posterior_, class_columns(y, labels.classes))
         self.is_verified_ = is_verified = truth != MISSING
         if is_verified.any():
-            fit = learn_verdicts(
-                fit, own, learners, features, rows, truth, classes, parsed.to_estimate, rng
-            )
-            self.posterior_ = fit.row_posterior(features)
+            found = correct_labels(fit, own, learners, features, rows, truth, classes, rng)
+            if given is None:
+                fit = learn_corrected(fit, found, learners(features), features, unknown)
+                self.posterior_ = fit.row_posterior(features)
+            else:
+                item = found.items.of_row
+                self.posterior_ = self.posterior_ @ found.widen
+                self.posterior_[item >= 0] = found.posterior[item[item >= 0]]
         self.held_out_posterior_ = self.posterior_[is_verified]
         self.posterior_[is_verified] = np.eye(len(classes))[truth[is_verified]]
         self.learners_, self.blend_ = fit.learners, fit.blend
@@ -300,8 +329,8 @@ class NoisyLabelClassifier(NoisyClassifier):
 
 def chance_of_other(posterior: np.ndarray, column: np.ndarray) -> np.ndarray:
     """The chance that each row's class is not its ``column``; NaN where that is ``MISSING``."""
-    is_other = np.arange(posterior.shape[1]) != column[:, None]
-    return np.where(column == MISSING, np.nan, np.minimum((posterior * is_other).sum(axis=1), 1))
+    other = posterior.sum(axis=1, where=np.arange(posterior.shape[1]) != column[:, None])
+    return np.where(column == MISSING, np.nan, np.minimum(other, 1))
 
 
 def _raw(X: Any) -> Raw:

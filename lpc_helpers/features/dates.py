@@ -1,6 +1,7 @@
 """Dates written as text. pandas parses them, once the order of day and month is known."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -30,8 +31,18 @@ def read_dates(text: pd.Series, order: str = "") -> tuple[pd.Series | None, str]
     if not order and any(first != second for first, second in pairs):
         return None, order
     spelt = [match and _year_first(match, order) for match in matches]
-    dates = pd.to_datetime(spelt, format="mixed", utc=True, errors="coerce").tz_localize(None)
-    return pd.Series(dates[codes], text.index, name=text.name), order
+    return pd.Series(in_utc(pd.Series(spelt))[codes], text.index, name=text.name), order
+
+
+def in_utc(dates: pd.Series) -> np.ndarray:
+    """Dates, or texts with the year first, to the microsecond. Any other cell becomes NaT."""
+    parsed = pd.to_datetime(dates, format="mixed", utc=True, errors="coerce")
+    moments = parsed.dt.tz_localize(None).to_numpy("datetime64[us]", copy=True)
+    # pandas 2 holds a date outside the years 1678 to 2261 only if it is read by itself.
+    for place in np.flatnonzero(np.isnat(moments) & dates.notna().to_numpy()):
+        with suppress(ValueError):
+            moments[place] = pd.Timestamp(dates.iloc[place]).to_datetime64()
+    return moments
 
 
 def looks_like_date(cell: str) -> bool:
@@ -53,8 +64,7 @@ def century_cautions(text: pd.Series, dates: pd.Series) -> list[str]:
 
 def as_seconds(dates: pd.Series) -> np.ndarray:
     """Seconds since 1970, or NaN."""
-    moments = pd.to_datetime(dates, utc=True).dt.tz_localize(None).to_numpy()
-    return (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    return (in_utc(dates) - np.datetime64(0, "s")) / np.timedelta64(1, "s")
 
 
 def _has_open_order(match: re.Match[str]) -> bool:

@@ -80,9 +80,10 @@ class TableEncoder:
         if fit:
             for place, column in zip(used, reading.columns, strict=True):
                 self.columns_[place] = column
+        reading = with_embeddings(reading, self.embeddings)
         for message in [*(self._decisions() if fit else []), *reading.notes, *reading.cautions]:
             warnings.warn(message, ColumnWarning, stacklevel=3)
-        return with_embeddings(reading, self.embeddings)
+        return reading
 
     def encode(self, table: Any, *, fit: bool = False, dtype: type = float) -> Encoded:
         """Code the result of ``read``. ``dtype`` is that of the dense block."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .columns import CATEGORY, DATE, NUMBER, TEXT, Column, as_vector, category_key, stored_kind
-from .dates import century_cautions, read_dates
+from .dates import century_cautions, in_utc, read_dates
 from .numbers import WrittenColumn
 from .spelling import as_text, cite, is_filled, map_distinct, quote, quote_all
 
@@ -73,7 +73,7 @@ def _read_column(cells: pd.Series, column: Column, reading: Reading) -> tuple[ob
         values = numbers.to_numpy(float, na_value=np.nan)
         return np.where(np.isinf(values), np.nan, values), column.style
     if column.kind == DATE and is_stored:
-        return pd.to_datetime(cells, utc=True).dt.tz_localize(None).array, column.style
+        return in_utc(cells), column.style
     if column.kind == DATE:
         dates, order = read_dates(text := as_text(cells), column.style)
         if dates is None:

@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..noise.labels import MISSING, plain_labels, positions
+from ..noise.labels import GAP_MARKS, MISSING, plain_labels, positions
 
-# These can be nothing but a gap. The words below can also be the name of a class.
-GAP_MARKS = {"", "?", "#n/a", "#value!", "#div/0!", "#ref!", "#name?", "#num!", "#null!"}
+# Unlike the marks, these words for a gap can also be the name of a class.
 GAP_WORDS = {"na", "n/a", "n.a.", "nan", "none", "null", "<na>", "nat", "\\n", ".", "-", "--", "—"}
 GAPS = GAP_MARKS | GAP_WORDS
 
@@ -47,7 +46,7 @@ def as_text(cells: pd.Series) -> pd.Series:
         return cells.astype(object).where(cells.notna(), "")
     texts = [
         "" if is_gap else _spell(cell)
-        for cell, is_gap in zip(cells.array, cells.isna(), strict=True)
+        for cell, is_gap in zip(cells.array, cells.isna().to_numpy(), strict=True)
     ]
     return pd.Series(texts, cells.index, object, cells.name)
 

@@ -18,12 +18,14 @@ from sklearn.pipeline import make_union
 
 from .columns import TEXT, VECTOR, Column
 from .reading import Reading
+from .spelling import cite, quote
 
 # Beyond this much text, the vocabulary comes from a sample and the rest is coded in batches.
 BATCH_CHARACTERS = 3_000_000
 TOKEN = re.compile(r"\w+|[^\w\s]")
 RUN_LENGTHS = (1, 2, 3, 4)
 EMBEDDED = " (embedding)"
+INSTALL = 'In a clone, run: pip install ".[embeddings]"'
 
 
 Vocabulary = dict[str, int]
@@ -77,7 +79,10 @@ class NGrams:
 
 
 def with_embeddings(reading: Reading, model: str | None) -> Reading:
-    """Add a column of vectors for each column of text, from a sentence-transformers model."""
+    """Add a column of vectors for each column of text, from a sentence-transformers model.
+
+    Texts that are too long for it are named in the cautions of ``reading`` itself.
+    """
     if not model:
         return reading
     values, columns = [reading.values], list(reading.columns)
@@ -85,6 +90,7 @@ def with_embeddings(reading: Reading, model: str | None) -> Reading:
         if column.kind == TEXT:
             codes, distinct = pd.factorize(texts)
             vectors = _load(str(model)).encode(list(distinct), normalize_embeddings=True)
+            reading.cautions += _cut_texts(_load(str(model)), texts)
             name = column.name + EMBEDDED
             values.append(pd.Series(list(vectors[codes]), texts.index, name=name))
             columns.append(Column(name, VECTOR, vectors.shape[1]))
@@ -93,14 +99,30 @@ def with_embeddings(reading: Reading, model: str | None) -> Reading:
     return Reading(pd.concat(values, axis=1), columns, reading.notes, reading.cautions)
 
 
+def _cut_texts(model: Any, texts: pd.Series) -> list[str]:
+    """A caution if some texts are longer than the model reads."""
+    if not np.isfinite(limit := model.max_seq_length or np.inf):
+        return []
+    tokens = model.tokenizer(texts.tolist(), truncation=True, max_length=limit + 1)["input_ids"]
+    if not (is_cut := np.array([len(each) > limit for each in tokens])).any():
+        return []
+    return [
+        f"The embeddings model reads {limit} tokens, so it missed the end of {is_cut.sum():,} of "
+        f"the texts in column {quote(texts.name)}. The first is {cite(texts, is_cut)}. The n-grams "
+        "cover the whole text."
+    ]
+
+
 @cache
 def _load(model: str) -> Any:
     try:
-        from sentence_transformers import SentenceTransformer
+        from sentence_transformers import SentenceTransformer, __version__
     except ImportError:
+        raise ImportError(f"embeddings needs an extra. {INSTALL}") from None
+    if int(__version__.split(".")[0]) < 6:
         raise ImportError(
-            'embeddings needs an extra. In a clone, run: pip install ".[embeddings]"'
-        ) from None
+            f"sentence-transformers {__version__} may run code from a model's folder. {INSTALL}"
+        )
     try:
         return SentenceTransformer(model)
     except (OSError, ValueError) as error:

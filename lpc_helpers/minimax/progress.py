@@ -1,5 +1,6 @@
 """The progress display of a fit, and the clock of a solve."""
 
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,11 +18,18 @@ _shared: ContextVar[tqdm | None] = ContextVar("shared bar", default=None)
 def progress_bar(name: str, verbose: bool = False) -> tqdm:
     """A count of steps on stderr: at once if ``verbose``, or else when the work proves long.
 
-    tqdm shows nothing if the environment has ``TQDM_DISABLE=1``.
+    Unasked, it shows only on a terminal or in a notebook. ``TQDM_DISABLE=1`` always hides it.
     """
     if (shared := _shared.get()) is not None:
         return _Relay(shared)
+    if not (verbose or is_watched()):
+        return tqdm(disable=True)
     return tqdm(desc=name, unit=" steps", delay=0 if verbose else QUIET_SECONDS, miniters=1)
+
+
+def is_watched() -> bool:
+    """Whether stderr is a terminal or a notebook, where a bar can redraw its line."""
+    return sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel")
 
 
 @contextmanager

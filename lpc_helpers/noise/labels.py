@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 MISSING = -1
+# These texts can be nothing but a gap.
+GAP_MARKS = {"", "?", "#n/a", "#value!", "#div/0!", "#ref!", "#name?", "#num!", "#null!"}
 
 
 def encode_labels(y: Any, name: str = "y") -> tuple[np.ndarray, np.ndarray]:
@@ -15,6 +17,9 @@ def encode_labels(y: Any, name: str = "y") -> tuple[np.ndarray, np.ndarray]:
         codes, distinct = pd.factorize(values)
     except TypeError:
         raise ValueError(f"{name} must hold one label per row, such as a number or text.") from None
+    if (is_gap := np.array([_is_gap(label) for label in distinct], bool)).any():
+        kept = np.where(is_gap, MISSING, np.cumsum(~is_gap) - 1)
+        codes, distinct = np.append(kept, MISSING)[codes], distinct[~is_gap]
     labels = plain_labels(distinct, name)
     if labels.dtype.kind == "f":
         if np.isinf(labels).any():
@@ -27,6 +32,10 @@ def encode_labels(y: Any, name: str = "y") -> tuple[np.ndarray, np.ndarray]:
     order = np.argsort(labels)
     # The appended entry is the one that code -1 picks.
     return labels[order], np.append(np.argsort(order), MISSING)[codes]
+
+
+def _is_gap(label: Any) -> bool:
+    return isinstance(label, str) and label.strip().lower() in GAP_MARKS
 
 
 def as_column(values: Any, name: str) -> Any:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.stats import hypergeom, rankdata
 
 # A random sample is taken for a chosen one at most this often.
@@ -26,3 +27,14 @@ def extremes(scores: Any, count: int) -> np.ndarray:
     # Ties share a rank. Split by position, they would make the first rows look picked.
     rank = rankdata(-np.nan_to_num(np.asarray(scores, float), nan=-np.inf), "min") - 1
     return rank[:, None] < [count, len(rank) / 4, len(rank) / 2]
+
+
+def is_bunched(is_verified: np.ndarray, places: Any) -> bool:
+    """Whether they lean toward one end of the table, which is fair only if it was shuffled."""
+    return not looks_random(is_verified, extremes(-places, is_verified.sum()))
+
+
+def traits_of_guesses(guesses: pd.DataFrame) -> pd.DataFrame:
+    """The traits of having each answer from each guess, and of guesses that differ."""
+    do_differ = guesses.ne(guesses.iloc[:, 0], axis=0).any(axis=1)
+    return pd.concat([*(pd.get_dummies(own) for _, own in guesses.items()), do_differ], axis=1)

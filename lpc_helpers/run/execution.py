@@ -70,7 +70,7 @@ def execute(
             language="python",
             progress_bar=sys.stderr.isatty(),
             kernel_manager_class=own_kernel(variables),
-            stderr_file=_ProgressEcho(),
+            stderr_file=_ProgressEcho() if sys.stderr.isatty() else None,
             record_timing=False,
             coalesce_streams=True,
         )

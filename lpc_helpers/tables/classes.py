@@ -14,11 +14,13 @@ def class_key(text: str) -> str:
     return {"true": "1", "false": "0"}.get(key, key)
 
 
-def class_names(cells: Iterable[str]) -> tuple[dict[str, str], list[str]]:
+def class_names(
+    cells: Iterable[str], no_label: Iterable[str] = ()
+) -> tuple[dict[str, str], list[str]]:
     """Each class's commonest spelling by its ``class_key``, and notes on those that were merged."""
-    spellings = defaultdict(list)
+    spellings, gaps = defaultdict(list), {*GAP_MARKS, *map(class_key, no_label)}
     for text, _ in Counter(cells).most_common():
-        if (key := class_key(text)) not in GAP_MARKS:
+        if (key := class_key(text)) not in gaps:
             spellings[key].append(text)
     notes = [
         f"The spellings {quote_all(texts)} were merged into {quote(texts[0])}."

@@ -2,9 +2,11 @@
 
 MAX_BYTES = 500_000_000
 MAX_ROWS = 1_000_000
-MAX_COLUMNS = 1_000
+MAX_COLUMNS = 5_000
 MAX_CELLS = 25_000_000
-MAX_CLASSES = 100
+MAX_CLASSES = 1_000
+# Classes times rows, and classes times a model's n-grams.
+MAX_CLASS_ENTRIES = 100_000_000
 MAX_SOURCES = 500
 # Blank rows, titles and the header do not count as rows.
 SPARE_ROWS = 100

@@ -3,6 +3,7 @@
 import difflib
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -57,6 +58,10 @@ class Table:
         )
 
     def _matches(self, wanted: str) -> list[str]:
-        titles = {name: re.sub(r" \(column \d+\)$", "", name) for name in self.cells}
-        exact = [name for name, title in titles.items() if wanted in (name, title)]
-        return exact or [name for name in titles if name_key(titles[name]) == name_key(wanted)]
+        exact = [name for name, title in self._titles.items() if wanted in (name, title)]
+        return exact or [n for n in self._titles if name_key(self._titles[n]) == name_key(wanted)]
+
+    @cached_property
+    def _titles(self) -> dict[str, str]:
+        """Each column's name as it was typed, without the number that tells equal names apart."""
+        return {name: re.sub(r" \(column \d+\)$", "", name) for name in self.cells}

@@ -7,17 +7,13 @@ import pandas as pd
 
 from ..checks.codes import CODE
 from ..features.columns import DATE, LEFT_OUT, NUMBER, Column, as_vector
-from ..features.numbers import take_apart
 from ..features.reading import Reading, read_columns
 from ..features.spelling import name_key, quote, quote_all
 from ..tables import Table, read_table
-from ..tables.limits import MAX_CLASSES
 from ..tables.writing import without_apostrophe
 
 MENDING_COLUMNS = MARK, ORIGINAL, CHANCE = ("mend", "original_label", "p_wrong")
 ADDED = " (added)"
-# More distinct fractions than this are measurements, not classes.
-MAX_FRACTIONS = 12
 
 
 def open_table(data: Any, wanted: list[str], encoding: str) -> Table:
@@ -61,8 +57,8 @@ def assign_roles(table: Table, asked: list[tuple[str, str]], ignore: list[str]) 
     return roles
 
 
-def with_role(roles: dict[str, str], role: str) -> list[str]:
-    return [name for name in roles if roles[name] == role]
+def with_role(roles: dict[str, str], *wanted: str) -> list[str]:
+    return [name for name in roles if roles[name] in wanted]
 
 
 def shown_columns(cells: pd.DataFrame, roles: dict[str, str]) -> list[str]:
@@ -73,23 +69,6 @@ def shown_columns(cells: pd.DataFrame, roles: dict[str, str]) -> list[str]:
         if name not in roles and all(as_vector(cell) is None for cell in column.dropna().head(20))
     ]
     return with_role(roles, "id") + others
-
-
-def check_not_measurements(names: dict[str, str], n_rows: int, title: str) -> None:
-    """Refuse a column whose distinct values, ``names``, are too many or too fine to be classes."""
-    sample = list(names)[: MAX_CLASSES + 1]
-    fractions = [text for text in sample if take_apart(text) and {".", ","} & set(text)]
-    if len(fractions) > MAX_FRACTIONS:
-        raise ValueError(
-            f"{title} looks continuous: it holds {len(names):,} values such as "
-            f"{quote(fractions[0])}. Group them into classes, or name another column."
-        )
-    if len(names) > min(MAX_CLASSES, max(n_rows // 2, 10)):
-        raise ValueError(
-            f"{title} has {len(names):,} classes in {n_rows:,} rows. The limit is "
-            f"{MAX_CLASSES}, with two rows a class on average. Merge rare classes, or name "
-            "another column."
-        )
 
 
 def read_features(table: Table, columns: list[Column], decimal: str = "") -> Reading:

@@ -7,17 +7,18 @@ from typing import Any
 import pandas as pd
 
 from ..assess import Audit
-from ..assess.audit import draw_weights, follow_draw
+from ..assess.audit import draw_weights
 from ..checks import SHEET_NAME, Draw, Rows, Verdicts, read_sheets
 from ..checks.codes import Code
-from ..checks.keys import digest
 from ..features.numbers import take_apart
-from ..features.spelling import GAP_WORDS, as_text, quote, quote_all
+from ..features.spelling import as_text, quote, quote_all
 from ..migrations import table_stamps
-from ..noise.sampling import looks_random
+from ..noise.sampling import looks_random, traits_of_guesses
 from ..tables import Table, class_key, class_names, read_classes
+from .aiming import audit_of, read_aim
 from .checking import SET_ASIDE, CheckingTool, read_trusted, with_new_classes
-from .columns import assign_roles, check_not_measurements, open_table, shown_columns, with_role
+from .classes import check_classes, doubtful_classes
+from .columns import assign_roles, open_table, shown_columns, with_role
 from .examples import tumours
 from .grading import grade
 from .parameters import is_given
@@ -72,6 +73,7 @@ class Evaluation(CheckingTool):
     checked: Any = None
     budget: int | None = None
     new_classes: Any = ()
+    no_label: Any = ()
     trusted: str = ""
     aim: str = ""
     new_rows: bool = False
@@ -83,7 +85,7 @@ class Evaluation(CheckingTool):
 
     def _run(self) -> tuple[dict[str, Any], dict[str, Any]]:
         table, roles, truth = self._open()
-        guesses, classes, notes = _read_guesses(table, with_role(roles, "guesses"))
+        guesses, classes, notes = _read_guesses(table, with_role(roles, "guesses"), self.no_label)
         choices = with_new_classes(classes, self.new_classes)
         trusted = read_trusted(table, with_role(roles, "trusted"), choices)
         cells = table.cells.drop(columns=with_role(roles, "trusted"))
@@ -91,23 +93,27 @@ class Evaluation(CheckingTool):
         rows = Rows(cells, shown, guesses, *with_role(roles, "id"))
 
         returned = read_sheets(self.checked, rows, choices, self.encoding)
-        aim, aim_number = self._aim(classes, returned.main_draw, returned.name)
+        aim, aim_number = read_aim(self.aim, classes, returned)
         weights = draw_weights(Audit(guesses, aim=aim))
         new_draw = Code(str(self.seed), self.budget or FIRST_BUDGET, aim_number)
         stamps = table_stamps(cells[list(guesses)]) if returned.name else ()
+        traits = _traits(guesses, cells[shown])
         verdicts = Verdicts(rows, returned, trusted, new_draw, weights, stamps)
-        draw = Draw(verdicts, _traits(guesses, cells[shown]), self.budget)
+        draw = Draw(verdicts, traits, self.budget)
+        if aim and len(draw.trusted):  # a sample that began evenly must go on so
+            verdicts = Verdicts(rows, returned, trusted, new_draw, stamps=stamps)
+            draw = Draw(verdicts, traits, self.budget)
 
         if aim is None:
             _refuse_tuned_guesses(guesses, verdicts)
-        results = grade(self._audit(guesses, draw, aim), guesses, draw, aim, self.new_rows)
+        results = grade(audit_of(guesses, draw, self.confidence), guesses, draw, aim, self.new_rows)
         counts = draw.counts
         data = {"form": table.form, "rows": len(guesses), "notes": [*table.notes, *notes]}
         data |= {key: counts[key] for key in ("verified", "skipped", "to_check")}
         data["classes"] = sorted({*classes, *verdicts.classes})
         page = self._hand_out(draw, table, shown, choices, truth) | {
             "reading_cautions": list(table.cautions),
-            "gap_classes": [name for name in classes if class_key(name) in GAP_WORDS],
+            "gap_classes": doubtful_classes(classes),
             "giveaways": _giveaways(cells[shown], classes),
             "aim": aim,
             "new_guesses": verdicts.new_columns,
@@ -130,54 +136,20 @@ class Evaluation(CheckingTool):
         asked = [*(("guesses", name) for name in names), ("trusted", self.trusted), ("id", id_name)]
         return table, assign_roles(table, asked, self.ignore), truth
 
-    def _aim(
-        self, classes: list[str], earlier: Code | None, sheet_name: str
-    ) -> tuple[str | None, int]:
-        """The class to aim at, and its number in check codes. A returned sheet keeps its own."""
-        aim = {class_key(name): name for name in classes}.get(class_key(self.aim))
-        if self.aim and aim is None:
-            raise ValueError(
-                f"aim is {quote(self.aim)}, but the guesses name {quote_all(classes)}."
-            )
-        if earlier is None:
-            return aim, _aim_number(aim) if aim else 0
-        # A sheet of format 1 has the class's place in order.
-        by_number = {_aim_number(name): name for name in classes} | dict(
-            enumerate([None, *classes])
-        )
-        if earlier.aim not in by_number or aim not in (None, by_number[earlier.aim]):
-            raise ValueError(f"{sheet_name} was drawn with another aim. Leave aim out to go on.")
-        return by_number[earlier.aim], earlier.aim
-
-    def _audit(self, guesses: pd.DataFrame, draw: Draw, aim: str | None) -> Audit:
-        verdicts = draw.verdicts
-        order = draw.sample.append(verdicts.order.difference(draw.sample, sort=False))
-        audit = Audit(
-            guesses.loc[order.sort_values()],
-            budget=len(draw.trusted) or verdicts.plan.budget or 1,
-            aim=None if len(draw.trusted) else aim,
-            confidence=self.confidence,
-        )
-        known = verdicts.untouched
-        return follow_draw(audit, order, len(draw.sample), known[known.index.isin(order)])
-
     def _files(self) -> Iterator[tuple[str, bytes]]:
         return self._sheet_files()
 
 
-def _aim_number(name: str) -> int:
-    """A number that stays when other classes come or go. It has seven digits."""
-    return 10**6 + int(digest(class_key(name))[:5], 16)
-
-
-def _read_guesses(table: Table, names: list[str]) -> tuple[pd.DataFrame, list[str], list[str]]:
+def _read_guesses(
+    table: Table, names: list[str], no_label: list[str]
+) -> tuple[pd.DataFrame, list[str], list[str]]:
     """Each guess's class by row, all the classes, and notes on spellings that were merged."""
     typed = {name: as_text(table.cells[name]) for name in names}
-    keys = {name: class_names(cells)[0] for name, cells in typed.items()}
+    keys = {name: class_names(cells, no_label)[0] for name, cells in typed.items()}
     for name, own in keys.items():
         if not own:
             raise ValueError(f"The guess {quote(name)} is empty. Leave it out of guesses.")
-        check_not_measurements(own, len(table.cells), f"The guess {quote(name)}")
+        check_classes(own, len(table.cells), f"The guess {quote(name)}")
     for name, own in keys.items():
         others = {key: text for other in keys if other != name for key, text in keys[other].items()}
         if min(len(own), len(others)) > 1 and not own.keys() & others.keys():
@@ -186,8 +158,8 @@ def _read_guesses(table: Table, names: list[str]) -> tuple[pd.DataFrame, list[st
                 f"{quote_all(own.values(), 4)}, and they have {quote_all(others.values(), 4)}. "
                 "Write each class in the same way in every column."
             )
-    spelt, notes = class_names(pd.concat(typed.values()))
-    check_not_measurements(spelt, len(table.cells) * len(typed), "The set of guesses")
+    spelt, notes = class_names(pd.concat(typed.values()), no_label)
+    check_classes(spelt, len(table.cells) * len(typed), "The set of guesses")
     guesses = pd.DataFrame({name: read_classes(cells, spelt) for name, cells in typed.items()})
     return guesses, sorted(spelt.values()), notes
 
@@ -207,9 +179,7 @@ def _traits(guesses: pd.DataFrame, content: pd.DataFrame) -> pd.DataFrame:
     """What is known of every row: its guesses, whether they differ, and its categories."""
     texts = (as_text(cells) for _, cells in content.items())
     categories = [cells for cells in texts if cells.nunique() <= MOST_KINDS]
-    kinds = [pd.get_dummies(each) for each in (guesses, *categories)]
-    do_differ = guesses.ne(guesses.iloc[:, 0], axis=0).any(axis=1)
-    return pd.concat([*kinds, do_differ], axis=1)
+    return pd.concat([traits_of_guesses(guesses), *map(pd.get_dummies, categories)], axis=1)
 
 
 def _giveaways(content: pd.DataFrame, classes: list[str]) -> list[str]:

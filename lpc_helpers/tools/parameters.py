@@ -114,6 +114,12 @@ PARAMETERS = {
     "label": Parameter(_label, "The column of doubtful labels, or one for each rater: a,b,c."),
     "guesses": Parameter(read_names, "Up to 12 columns of answers to judge: a,b,c."),
     "model": Parameter(_model, "The results folder of a your_data run, or its model.lpc."),
+    "probabilities": Parameter(
+        read_names,
+        "Columns of out-of-sample probabilities from a model of your own, one named after each "
+        "class. List them, or give the start of their names, such as p_.",
+    ),
+    "no_label": Parameter(read_names, "Values that mean no label or no answer, such as Skip."),
     "checked": Parameter(
         _tables, "The sheet with its verdicts filled in. Commas separate several files."
     ),
@@ -137,7 +143,7 @@ PARAMETERS = {
         _table, "In place of flip_rate: a noise matrix, or a folder with one for each source."
     ),
     "predict": Parameter(_table, "A second table for the model to label."),
-    "aim": Parameter(read_text, "A rare class. Rows that a guess puts in it are drawn more often."),
+    "aim": Parameter(read_text, "A rare class. Rows that seem to be in it are drawn more often."),
     "new_rows": Parameter(
         partial(_one_of, {"true": True, "false": False}),
         "True for intervals about further rows from the same source, and not about this table.",

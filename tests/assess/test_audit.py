@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import precision_recall_fscore_support
 
-from lpc_helpers import Audit
+from lpc_helpers import Audit, SampleWarning
 from lpc_helpers.assess.auditing import belief, intervals
 
 CLASSES = np.array(["cat", "dog", "owl"])
@@ -226,3 +226,16 @@ def test_another_file_is_refused(tmp_path):
     for name in ("table", "cut"):
         with pytest.raises(ValueError, match="not written by Audit.save"):
             Audit.load(tmp_path / name)
+
+
+def test_from_sample_does_not_trust_rows_that_were_picked():
+    guess = pd.Series(["rare"] * 100 + ["common"] * 900).sample(frac=1, random_state=0)
+    truth = guess.mask((guess == "common") & (guess.index % 2 == 0), "rare")
+    gold = truth.groupby(guess).sample(100, random_state=0)
+    with pytest.warns(SampleWarning, match="no random sample"):
+        audit = Audit.from_sample({"guess": guess}, gold)
+    error = audit.error("guess")
+    assert error.lower <= 0.45 <= error.upper
+    assert len(audit.verdicts) == 200 and audit.next(10).intersection(gold.index).empty
+    with pytest.warns(SampleWarning, match="bunched"):
+        Audit.from_sample({"guess": guess}, truth.head(200))

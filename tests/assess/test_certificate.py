@@ -15,7 +15,6 @@ from lpc_helpers import (
     symmetric_transition,
 )
 from lpc_helpers.assess import betting, certificate
-from lpc_helpers.minimax import progress
 
 ASYMMETRIC = binary_transition(0.3, 0.1)
 THREE = np.array([[0.8, 0.2, 0.05], [0.15, 0.7, 0.25], [0.05, 0.1, 0.7]])
@@ -257,10 +256,7 @@ def test_a_wide_set_of_many_classes_still_gives_a_useful_interval():
     assert result.lower < 0.3 < result.upper < result.lower + 0.5
 
 
-def test_a_long_certificate_shows_its_progress(monkeypatch, capsys):
-    certify([0, 1], [0, 1], RANGES)
-    assert not capsys.readouterr().err
-    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+def test_a_long_certificate_shows_its_progress(bars, capsys):
     certify([0, 1], [0, 1], RANGES)
     assert "certify" in capsys.readouterr().err
 

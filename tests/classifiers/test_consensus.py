@@ -12,8 +12,8 @@ from sklearn.base import clone
 from lpc_helpers import Consensus, certify
 from lpc_helpers.classifiers.crowd import models
 from lpc_helpers.classifiers.crowd.answers import read_answers
+from lpc_helpers.classifiers.crowd.rules import are_rules
 from lpc_helpers.classifiers.crowd.sources import source_table
-from lpc_helpers.minimax import progress
 
 SMALL = pd.DataFrame(
     {
@@ -164,17 +164,15 @@ def test_the_number_of_jobs_changes_nothing():
     assert shared.posterior_.equals(fit(wide, verified=truth[:40]).posterior_)
 
 
-def test_a_long_fit_shows_its_progress(monkeypatch, capsys):
-    fit(SMALL)
-    assert not capsys.readouterr().err
-    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+def test_a_long_fit_shows_its_progress(bars, capsys):
     fit(SMALL)
     assert "Consensus" in capsys.readouterr().err
 
 
 def test_only_sources_with_enough_evidence_are_called_guessers():
     wide, truth = simulate([0.8, 0.8, 0.7, 0.7, 0.3, 0], n=1000, shares=(0.85, 0.15))
-    wide = wide.rename(columns={5: "random"}).assign(constant=0, unlucky=1 - truth[:2])
+    wide = wide.rename(columns={5: "random"}).assign(constant=1, unlucky=1 - truth[:2])
+    wide["mostly right"] = 0
     table = fit(wide).sources_
     assert set(table.index[table["no_better_than_chance"]]) == {"random", "constant"}
     assert table["error"].is_monotonic_decreasing
@@ -300,3 +298,57 @@ IDS = {"items": [1, 1, 2], "sources": [*"aba"]}
 def test_bad_input_is_refused_with_its_cause(y, options, message):
     with pytest.raises(ValueError, match=message):
         fit(y, **options)
+
+
+def one_sided_rules(seed, n_classes=2):
+    """Each rule fires on a quarter of its class, and on 3% of the other items."""
+    rng = np.random.default_rng(seed)
+    truth, own = rng.integers(n_classes, size=800), np.arange(4 * n_classes) % n_classes
+    fires = rng.random((800, len(own))) < np.where(truth[:, None] == own, 0.25, 0.03)
+    answered = fires.any(axis=1)
+    return pd.DataFrame(np.where(fires, own, np.nan)[answered]), pd.Series(truth[answered])
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 5])
+def test_rules_that_each_vote_for_one_class_keep_up_with_the_vote(n_classes):
+    wide, truth = one_sided_rules(0, n_classes)
+    model = fit(wide)
+    assert (model.labels_ == truth).mean() > vote_accuracy(wide, truth) - 0.02
+    assert not model.sources_["no_better_than_chance"].any()
+
+
+def test_a_few_workers_who_always_give_one_class_are_not_taken_for_rules():
+    wide, truth = simulate([0.7] * 16, n=1000, shares=(0.5, 0.5))
+    wide = wide.assign(**{f"lazy{number}": 0 for number in range(3)})
+    answered = np.random.default_rng(0).permuted(np.tile(np.arange(19) < 5, (1000, 1)), axis=1)
+    wide = wide.where(answered)
+    crowd = read_answers(wide)
+    assert not are_rules(crowd.votes, *crowd.pairs[:2])
+    assert (fit(wide).labels_ == truth).mean() > vote_accuracy(wide, truth)
+
+
+def test_workers_who_err_together_do_not_make_it_sure():
+    """On a fifth of the items, seven of ten workers give the same wrong answer."""
+    wide, truth = simulate([0.8] * 10)
+    wide.iloc[:80, :7] = ((truth[:80] + 1) % 3).to_numpy()[:, None]
+    model = fit(wide.apply(np.random.default_rng(0).permutation, axis=1, result_type="expand"))
+    confidence, is_wrong = model.posterior_.max(axis=1), model.labels_ != truth
+    assert is_wrong.mean() > 0.15
+    assert confidence[is_wrong].max() < 0.99
+    assert confidence[is_wrong].mean() < confidence[~is_wrong].mean()
+
+
+@pytest.mark.parametrize("blank", ["", " ", "?"])
+def test_a_blank_answer_is_no_answer(blank):
+    verified = pd.Series({"x": "cat", "y": None})
+    found = fit(SMALL.fillna(blank), verified=verified.fillna(blank))
+    assert found.posterior_.equals(fit(SMALL, verified=verified).posterior_)
+
+
+def test_minus_one_is_refused_only_where_it_stands_for_no_answer():
+    wide, truth = simulate([0.7] * 6)
+    gaps = np.random.default_rng(0).random(wide.shape) < 0.4
+    for abstaining in wide.mask(gaps, -1), one_sided_rules(0)[0].fillna(-1):
+        with pytest.raises(ValueError, match="Replace it by NaN"):
+            fit(abstaining)
+    assert (fit(wide - 1).labels_ == truth - 1).mean() > 0.95

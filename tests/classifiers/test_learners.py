@@ -12,7 +12,7 @@ from sklearn.tree import ExtraTreeRegressor
 from lpc_helpers.classifiers.blend import folds, forest, likelihood, ridge, wide
 from lpc_helpers.classifiers.blend.items import Items
 from lpc_helpers.classifiers.blend.targets import regression_targets, restate
-from lpc_helpers.classifiers.blend.unknown import UnknownMatrices
+from lpc_helpers.classifiers.blend.unknown import MATRICES, ONE_RATE, RATES, UnknownMatrices
 from lpc_helpers.classifiers.kernels import Kernel
 
 CYCLE = 0.7 * np.eye(3) + 0.3 * np.roll(np.eye(3), 1, axis=0)
@@ -43,6 +43,7 @@ def test_cross_validated_sparse_scores_equal_scikit_learns(monkeypatch):
     rng = np.random.default_rng(0)
     X = rng.random((20, 50)) * (rng.random((20, 50)) < 0.2)
     targets, weights = rng.normal(size=(20, 3)), rng.random(20) + 0.5
+    targets -= targets.mean(axis=1, keepdims=True)
     learner = wide.WideRidge(0)
     scores = learner.fit_held_out(sparse.csr_matrix(X), targets, weights)
     reference = ReferenceRidge(alpha=0.5 * X.var(axis=0).sum())
@@ -53,8 +54,9 @@ def test_cross_validated_sparse_scores_equal_scikit_learns(monkeypatch):
     np.testing.assert_allclose(learner.predict(sparse.csr_matrix(X)), expected, atol=1e-8)
 
 
-def test_the_gradient_of_the_matrices_matches_finite_differences():
-    rng, free = np.random.default_rng(0), UnknownMatrices(2, 3)
+@pytest.mark.parametrize("form", [ONE_RATE, RATES, MATRICES])
+def test_the_gradient_of_the_matrices_matches_finite_differences(form):
+    rng, free = np.random.default_rng(0), UnknownMatrices(2, 3, form)
     counts = rng.random(free.shape)
 
     def total(parameters):

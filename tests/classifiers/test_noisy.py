@@ -142,12 +142,18 @@ def test_a_bad_number_of_threads_is_named(n_jobs):
 
 
 @pytest.mark.parametrize(
-    ("quiet_seconds", "verbose", "is_shown"),
-    [(1e6, False, False), (0, False, True), (1e6, True, True)],
+    ("quiet_seconds", "verbose", "is_watched", "is_shown"),
+    [
+        (1e6, False, True, False),
+        (0, False, True, True),
+        (0, False, False, False),
+        (1e6, True, False, True),
+    ],
 )
 def test_progress_is_shown_if_asked_for_or_late(
-    quiet_seconds, verbose, is_shown, monkeypatch, capsys
+    quiet_seconds, verbose, is_watched, is_shown, bars, monkeypatch, capsys
 ):
+    monkeypatch.setattr(progress, "is_watched", lambda: is_watched)
     monkeypatch.setattr(progress, "QUIET_SECONDS", quiet_seconds)
     NoisyLabelClassifier(verbose=verbose).fit(*overlapping(20, 0))
     assert ("weighing the models" in capsys.readouterr().err) == is_shown

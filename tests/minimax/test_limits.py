@@ -88,9 +88,9 @@ def test_the_count_of_blocks_is_that_of_the_moments(combine, last, rate):
 
 @pytest.mark.parametrize("on_empty", ["widen", "project"])
 @pytest.mark.parametrize("estimator", [LPC, KernelLPC])
-def test_a_long_fit_counts_its_repair_in_the_same_bar(estimator, on_empty, monkeypatch, capsys):
-    monkeypatch.delenv("TQDM_DISABLE", raising=False)
-    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+def test_a_long_fit_counts_its_repair_in_the_same_bar(
+    estimator, on_empty, bars, monkeypatch, capsys
+):
     states, show = [], progress.tqdm.set_postfix_str
     monkeypatch.setattr(
         progress.tqdm, "set_postfix_str", lambda *a, **k: (states.append(a[1]), show(*a, **k))
@@ -104,7 +104,7 @@ def test_a_long_fit_counts_its_repair_in_the_same_bar(estimator, on_empty, monke
     assert re.findall(r"(\d+) steps \[", shown)[-1] == str(len(states))
 
 
-def test_a_bar_inside_another_adds_to_it(capsys):
+def test_a_bar_inside_another_adds_to_it(bars, capsys):
     with progress.one_bar("outer", verbose=True), progress.progress_bar("inner", True) as bar:
         bar.update(3)
     shown = capsys.readouterr().err

@@ -125,7 +125,9 @@ def test_ctrl_c_during_the_imports_is_one_line():
     assert (done.returncode, done.stderr) == (130, "lpc-run: Interrupted.\n")
 
 
-def test_progress_goes_to_the_screen_and_not_into_the_report(write_notebook, capsys):
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_progress_goes_to_a_terminal_only(is_terminal, write_notebook, bars, monkeypatch, capsys):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: is_terminal)
     code = (
         "import sys\nfrom lpc_helpers.minimax.progress import progress_bar\n"
         "with progress_bar('Fit', verbose=True) as bar:\n    bar.update(3)\n"
@@ -133,7 +135,7 @@ def test_progress_goes_to_the_screen_and_not_into_the_report(write_notebook, cap
     )
     assert main([write_notebook(code), "--out", "out"]) == 0
     screen = capsys.readouterr().err
-    assert "Fit: 3 steps" in screen and screen.endswith("\n") and "warning" not in screen
+    assert ("Fit: 3 steps" in screen) == is_terminal and "warning" not in screen
     (output,) = nbformat.read("out/report.ipynb", as_version=4).cells[-1].outputs
     assert output.text == "A warning\n"
 

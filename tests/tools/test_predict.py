@@ -229,6 +229,8 @@ def test_only_the_embeddings_that_the_user_names_are_loaded(monkeypatch):
     loaded = []
 
     class CountsLetters:
+        max_seq_length = None
+
         def __init__(self, name):
             loaded.append(name)
             self.letters = "tm" if name == "another" else "le"

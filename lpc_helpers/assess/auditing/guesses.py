@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...features.frames import as_plain
 from ...noise.labels import MISSING, as_column, brief, encode_labels, plain_labels, positions
-from ..evidence import read_probabilities
+from ...noise.probabilities import read_probabilities
 
 MAX_CLASSES = 1_000
 # Each belief is worked out for every row and class.

@@ -1,69 +1,36 @@
-"""Learn P(true class | row, labels) from verified examples, and say how far to trust it.
+"""Learn P(true class | row, labels) from verified examples.
 
 The log-odds of each class pool what the labels say, what a model of the labels says, and what
 models of the verified examples alone say. All scores are held out, so the pool sees a verified
 example as it will see the others.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
-from scipy.stats import binom
+from scipy.special import expit, log_expit, log_softmax, softmax
 
 from ...noise.labels import MISSING
-from ...noise.sampling import FALSE_ALARM, extremes, looks_random
+from ...noise.sources import rows_to_distributions
 from .stack import score_gain
 
 # Normal priors on the weights, as a mean and a deviation. The verified models share their mean.
 LIKELIHOOD_WEIGHT, MODEL_WEIGHT, VOTE_WEIGHT = (0.8, 0.5), (0.6, 0.5), (0.0, 1.0)
-VERIFIED_WEIGHT = (0.5, 0.5)
+VERIFIED_WEIGHT = (0.5, 0.2)
 # The deviations of tables that lead to a class from a constant, a vote, the model and a source.
 BIAS, VOTE_TABLE, MODEL_TABLE, SOURCE_TABLE = 0.5, 0.7, 0.4, 0.4
 # Real labels surprise any model, so no class starts out less likely than this.
-LEAST_LIKELIHOOD, LEAST_CHANCE = 0.03, 0.01
-# The pool gets half of the say with this many verified examples, or picked ones near a row.
-HALF_SAY, HALF_SAY_NEARBY = 15, 2
-# As shares of a label's examples, by doubt: how far up verdicts speak, and which are not suspects.
-REACH, UNSUSPECTED = 0.1, 0.7
-LEAST_UNSUSPECTED = 5
+LEAST_LIKELIHOOD, LEAST_CHANCE = 0.03, 0.001
 FOLDS = 10
-
-PICKED = (
-    "The verified rows are no random sample: they lean toward certain labels, or toward rows that "
-    "look wrong. They mend themselves and rows like them, and say little of the rest. Rows drawn "
-    "at random would teach the model much more."
-)
-ONLY_ERRORS = (
-    "The verified rows are no random sample, or else the labels are worse than chance: most of "
-    "their labels are wrong. They mend only themselves. If you gave only the corrections, add the "
-    "rows that were checked and found right, best of all rows drawn at random."
-)
-
-
-class SampleWarning(UserWarning):
-    """The verified rows do not look like a random sample, so less is learnt from them.
-
-    Examples
-    --------
-    Every fifth label is wrong. Passing on the corrections alone, without the rows that were
-    checked and found right, draws the warning.
-
-    >>> import warnings
-    >>> import pandas as pd
-    >>> from lpc_helpers import NoisyLabelClassifier, SampleWarning
-    >>> X = pd.DataFrame({"x": [row / 100 for row in range(100)]})
-    >>> y_true = X["x"] >= 0.5
-    >>> y = y_true ^ (X.index % 5 == 2)
-    >>> model = NoisyLabelClassifier(random_state=0)
-    >>> with warnings.catch_warnings(record=True, action="always") as caught:
-    ...     model = model.fit(X, y, verified=y_true[y != y_true])
-    >>> any(each.category is SampleWarning for each in caught)
-    True
-    """
+# The log-odds against the pool, before the verdicts have tested it.
+POOL_HURDLE = 2.0
+# The prior deviations of a shift in the log-odds of a wrong label, and of the log of their scale.
+ODDS_SHIFT, ODDS_SCALE = 2.0, 0.5
+TINY = 1e-12
 
 
 @dataclass(frozen=True)
@@ -105,6 +72,9 @@ def pooled_posterior(evidence: Evidence, scores: list[np.ndarray], truth: np.nda
         [LIKELIHOOD_WEIGHT, MODEL_WEIGHT, VOTE_WEIGHT, *[share] * len(scores)]
     ).T
     keys = _table_keys(evidence)
+    if keys.shape[1] > len(rows):
+        # The tables move only along the verified examples' keys, so many classes cost no more.
+        keys = keys @ np.linalg.qr(keys[rows].toarray().T)[0]
 
     def logits(standard: np.ndarray, terms: np.ndarray, keys: sparse.csr_array) -> np.ndarray:
         weights, tables = np.split(standard, [len(terms)])
@@ -131,54 +101,53 @@ def pooled_posterior(evidence: Evidence, scores: list[np.ndarray], truth: np.nda
     return softmax(np.where(is_possible, logits(best.x, terms, keys), -np.inf), axis=1)
 
 
-def cross_validated_pool(
+def rescaled_posterior(evidence: Evidence, _: list[np.ndarray], truth: np.ndarray) -> np.ndarray:
+    """The labels' posterior with its doubts made as large as the verdicts show, in the same order.
+
+    This is Platt's scaling of the log-odds that an example's likeliest label is wrong.
+    """
+    is_said = evidence.likelihood.argmax(axis=1)[:, None] == np.arange(evidence.model.shape[1])
+    others = np.where(is_said, 0, evidence.posterior + TINY * (evidence.likelihood > 0))
+    odds = np.log((others.sum(axis=1) + TINY) / (evidence.posterior[is_said] + TINY))
+    rows = np.flatnonzero((truth != MISSING) & evidence.is_labelled)
+    sign = np.where(is_said[rows, truth[rows]], -1, 1)
+
+    def rescaled(standard: np.ndarray, odds: np.ndarray) -> np.ndarray:
+        return ODDS_SHIFT * standard[0] + np.exp(ODDS_SCALE * standard[1]) * odds
+
+    def cost(standard: np.ndarray) -> float:
+        return standard @ standard / 2 - log_expit(sign * rescaled(standard, odds[rows])).sum()
+
+    best = minimize(cost, np.zeros(2), jac="3-point", tol=1e-7).x
+    wrong = expit(rescaled(best, odds))[:, None]
+    found = np.where(is_said, 1 - wrong, wrong * rows_to_distributions(others))
+    can_move = evidence.is_labelled & ((evidence.likelihood > 0).sum(axis=1) > 1)
+    return np.where(can_move[:, None], found, evidence.posterior)
+
+
+def corrected_posteriors(
     evidence: Evidence, scores: list[np.ndarray], truth: np.ndarray, groups: np.ndarray | None
-) -> np.ndarray:
-    """The pooled posterior of each verified example, with its fold's verdicts left out."""
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The pooled posterior, the rescaled one, and the chance that the first is the better.
+
+    A verified example is judged with its fold's verdicts left out.
+    """
     known = np.flatnonzero(truth != MISSING)
-    evidence, scores = evidence.rows(known), [each[known] for each in scores]
+    verified, own_scores = evidence.rows(known), [each[known] for each in scores]
     fold = pd.factorize(known if groups is None else groups[known])[0] % FOLDS
-    pooled = evidence.posterior.copy()
-    for number in np.unique(fold):
-        is_left_out = fold == number
-        if not is_left_out.all():
-            others = np.where(is_left_out, MISSING, truth[known])
-            pooled[is_left_out] = pooled_posterior(evidence, scores, others)[is_left_out]
-    return pooled
 
+    def cross_validated(posterior_of: Callable[..., np.ndarray]) -> np.ndarray:
+        found = posterior_of(evidence, scores, truth)
+        found[known] = verified.posterior
+        for number in np.unique(fold) if fold.any() else []:
+            others = np.where(fold == number, MISSING, truth[known])
+            left_out = posterior_of(verified, own_scores, others)[fold == number]
+            found[known[fold == number]] = left_out
+        return found
 
-def trust_in_pool(evidence: Evidence, truth: np.ndarray) -> tuple[np.ndarray, str]:
-    """Each example's share of the say that goes to the pool, and any caution about the sample."""
-    trust = np.full(len(truth), _say((truth != MISSING).sum(), HALF_SAY))
-    labelled, n_classes = np.flatnonzero(evidence.is_labelled), evidence.model.shape[1]
-    said, truth = evidence.likelihood[labelled].argmax(axis=1), truth[labelled]
-    if not (is_verified := truth != MISSING).any():
-        return trust, ""
-    doubt = pd.Series(1 - evidence.posterior[labelled, said]).round(12)
-    rank = doubt.groupby(said).rank(pct=True).to_numpy()
-    traits = np.column_stack([np.eye(n_classes)[said], extremes(doubt, is_verified.sum())])
-    is_random = looks_random(is_verified, traits)
-
-    # Suspects may well be mostly wrong. Other rows are so only if their verdicts chose them.
-    unsuspected = is_verified & (rank <= UNSUSPECTED)
-    judges = unsuspected if unsuspected.sum() >= LEAST_UNSUSPECTED else is_verified
-    right, chance = (said == truth)[judges].sum(), 1 / n_classes
-    if right < chance * judges.sum():
-        is_clear = binom.cdf(right, judges.sum(), chance) < FALSE_ALARM
-        if is_clear and (is_random or judges is unsuspected):
-            return 0 * trust, ONLY_ERRORS
-        return 0 * trust, "" if is_random else PICKED
-    if is_random:
-        return trust, ""
-    for label in range(n_classes):
-        own = said == label
-        nearby = np.searchsorted(np.sort(rank[own & is_verified]), rank[own] + REACH, "right")
-        trust[labelled[own]] *= _say(nearby, HALF_SAY_NEARBY)
-    return trust, PICKED
-
-
-def _say(count: np.ndarray, half: int) -> np.ndarray:
-    return count**2 / (count**2 + half**2)
+    pooled, rescaled = cross_validated(pooled_posterior), cross_validated(rescaled_posterior)
+    by_pool, by_labels = (each[known, truth[known]] + LEAST_CHANCE for each in (pooled, rescaled))
+    return pooled, rescaled, expit(np.log(by_pool / by_labels).sum() - POOL_HURDLE)
 
 
 def _to_scale(scores: np.ndarray, rows: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn import config_context
 
 from ...migrations import opens_old_pickles
@@ -14,6 +15,8 @@ TREES, MANY_ROWS = 100, 5000
 # The search for splits sees all of a bag up to this many rows, and rows times columns tried.
 # Beyond those, its sample grows as this power of the bag.
 SPLIT_ROWS, SPLIT_ENTRIES, SPLIT_POWER = 3000, 400_000, 0.3
+# With more classes than this, splits are judged on so many random sums of the targets.
+SPLIT_COLUMNS = 30
 # On a wide table trees are dear and seldom help. A forest starts with this many trees times rows
 # times columns, and grows the rest only if it beats the simpler models.
 TRIAL_ENTRIES, LEAST_TREES = 10_000_000, 3
@@ -106,6 +109,8 @@ class Forest:
         share = min(most / len(bag), 1) ** (1 - SPLIT_POWER)
         rows = bag if share == 1 else np.sort(rng.choice(bag, int(share * len(bag)), replace=False))
         aims = targets[rows, :1] if n_classes == 2 else targets[rows]  # one mirrors the other
+        if n_classes > SPLIT_COLUMNS:
+            aims = aims @ rng.choice([-1.0, 1.0], (n_classes, SPLIT_COLUMNS))
         leaf_size = share * self.leaf_size * max(1, n_rows / MANY_ROWS) ** 0.5
         most_leaves = min(MAX_LEAVES, LEAF_ENTRIES // n_classes)
         tree = self.kind(
@@ -116,6 +121,6 @@ class Forest:
         with config_context(skip_parameter_validation=True):
             tree.fit(X[rows], aims, mass[rows], check_input=False)
         leaf, n_nodes = tree.tree_.apply(X), tree.tree_.node_count
-        sums = np.column_stack([np.bincount(leaf, mass * each, n_nodes) for each in targets.T])
-        values = sums / np.bincount(leaf, mass, n_nodes).clip(min=1e-12)[:, None]
+        members = sparse.csc_array((mass, leaf, np.arange(n_rows + 1)), (n_nodes, n_rows))
+        values = members @ targets / np.bincount(leaf, mass, n_nodes).clip(min=1e-12)[:, None]
         return tree, values.astype(np.float32), outside, leaf[outside]

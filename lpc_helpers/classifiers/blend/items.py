@@ -46,7 +46,8 @@ class Items:
 class Rows:
     """Each row's label, example, giver, weight and group.
 
-    ``giver`` numbers who gave the label, and is ``MISSING`` where that is not known.
+    ``giver`` numbers who gave the label, and is ``MISSING`` where that is not known. With
+    soft labels, ``shares`` holds them, and the label is the likeliest class.
     """
 
     labels: NoisyLabels
@@ -54,6 +55,7 @@ class Rows:
     giver: np.ndarray
     weight: np.ndarray
     group: np.ndarray | None
+    shares: np.ndarray | None = None
 
     def gather(self, chosen: np.ndarray) -> Items:
         """The examples that have a ``chosen`` row of positive weight."""
@@ -82,6 +84,10 @@ class Rows:
         copies.
         """
         labels = self.labels
+        if self.shares is not None:
+            portion = share / np.bincount(item, share)[item]
+            means = sparse.csr_array((portion, (item, rows)), shape=(n_items, len(self.shares)))
+            return sparse.csr_array(means @ self.shares)
         starts = np.cumsum([0, *(len(channel.matrix) for channel in labels.channels)])
         line = starts[labels.source[rows]] + labels.observed[rows]
         given = pd.DataFrame(

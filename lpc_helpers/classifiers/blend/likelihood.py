@@ -27,7 +27,9 @@ class Likelihood:
         # Classes come first here, since numpy is slow along a short last axis.
         self.scores = np.ascontiguousarray(scores.transpose(2, 0, 1))
         self.weights, self.soft = items.weights, soft
-        batches = gen_batches(len(items.rows), max(BATCH_ENTRIES // scores.shape[2], 1))
+        # Each batch makes a square of counts, so it has at least as many rows as there are classes.
+        n_classes = scores.shape[2]
+        batches = gen_batches(len(items.rows), max(BATCH_ENTRIES // n_classes, n_classes))
         self.batches = [(rows, part := items.answers[rows], part.T) for rows in batches]
 
     def misfit(self, weights: np.ndarray, offsets: np.ndarray, matrices: list) -> Misfit:

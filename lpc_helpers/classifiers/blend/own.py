@@ -1,4 +1,4 @@
-"""Learners that the user brings: an estimator, or probabilities from a model trained elsewhere."""
+"""A learner that the user brings: any classifier with ``predict_proba``."""
 
 from copy import copy
 from typing import Any, NamedTuple
@@ -26,18 +26,6 @@ class Raw(NamedTuple):
 
     def rows(self, chosen: np.ndarray) -> "Raw":
         return Raw(_safe_indexing(self.raw, chosen))
-
-
-class GivenChances:
-    """Its rows are probabilities, which are out of sample already."""
-
-    block = "raw"
-
-    def fit_held_out(self, X: np.ndarray, *_: Any) -> np.ndarray:
-        return self.predict(X)
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return _as_scores(X)
 
 
 class OwnClassifier:
@@ -91,7 +79,7 @@ class OwnClassifier:
         return chances
 
     def _scores(self, chances: np.ndarray) -> np.ndarray:
-        return _as_scores((chances @ self.mean_targets + 1 / len(self.classes)).clip(min=0))
+        return as_scores((chances @ self.mean_targets + 1 / len(self.classes)).clip(min=0))
 
 
 def weight_parameter(estimator: Any) -> str | None:
@@ -112,7 +100,9 @@ def check_estimator(estimator: Any, *, is_weighted: bool) -> None:
         raise ValueError(f"sample_weight was given, but the fit of {estimator!r} takes none.")
 
 
-def _as_scores(chances: np.ndarray) -> np.ndarray:
+def as_scores(chances: np.ndarray, least: float = LEAST_CHANCE) -> np.ndarray:
     """Scores that the blend, at the weight that it expects, turns back into these chances."""
-    logs = np.log(chances + LEAST_CHANCE)
-    return (logs - logs.mean(axis=1, keepdims=True)) / score_gain(chances.shape[1])
+    logs = np.log(chances + least)
+    logs -= logs.mean(axis=1, keepdims=True)
+    logs /= score_gain(chances.shape[1])
+    return logs

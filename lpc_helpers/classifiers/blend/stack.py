@@ -12,7 +12,7 @@ from ...noise.transition import symmetric_transition
 from .items import Items
 from .likelihood import Likelihood
 from .prior import Prior
-from .unknown import UnknownMatrices
+from .unknown import ONE_RATE, UnknownMatrices
 from .workers import tick
 
 # Gaussian priors: the learners' shares are as expected, the log of their total is moderate, and
@@ -44,7 +44,12 @@ class Blend:
 
 
 def fit_blend(
-    scores: np.ndarray, prior: Prior, items: Items, matrices: list[np.ndarray], unknown: list[int]
+    scores: np.ndarray,
+    prior: Prior,
+    items: Items,
+    matrices: list[np.ndarray],
+    unknown: list[int],
+    form: str,
 ) -> Blend:
     """Maximise the posterior of the blend, and of the matrices at the positions ``unknown``.
 
@@ -59,7 +64,7 @@ def fit_blend(
     nearly_clean = [slight if index in unknown else m for index, m in enumerate(matrices)]
 
     def weigh(evidence: np.ndarray) -> tuple[Blend, Blend, float]:
-        noisy, noisy_cost = _maximise(evidence, prior, items, matrices, unknown)
+        noisy, noisy_cost = _maximise(evidence, prior, items, matrices, unknown, form)
         clean, clean_cost = _maximise(evidence, prior, items, nearly_clean, [])
         # Scores that point the wrong way by chance are "explained" by labels that are all wrong.
         right = np.mean([noisy.matrices[index].trace() for index in unknown])
@@ -79,7 +84,7 @@ def fit_to_posterior(
 ) -> Blend:
     """The blend that best predicts these soft labels."""
     chosen, items = _sample(items, matrices)
-    return _maximise(scores[:, chosen], prior, items, matrices, [], soft[chosen])[0]
+    return _maximise(scores[:, chosen], prior, items, matrices, [], soft=soft[chosen])[0]
 
 
 def score_gain(n_classes: int) -> float:
@@ -115,6 +120,7 @@ def _maximise(
     items: Items,
     matrices: list[np.ndarray],
     unknown: list[int],
+    form: str = ONE_RATE,
     soft: np.ndarray | None = None,
 ) -> tuple[Blend, float]:
     """The best blend, and minus its log posterior."""
@@ -123,7 +129,7 @@ def _maximise(
     # The learners' mean scores repeat the labels' imbalance, some of which is chance.
     tilt = (1 - prior.uneven) * np.array([items.weights @ each for each in scores]) / n_items
     offset_price = 1 / (prior.uneven + LEAST_OFFSET_VARIANCE)
-    free = UnknownMatrices(len(unknown), n_classes)
+    free = UnknownMatrices(len(unknown), n_classes, form)
     ends = np.cumsum([len(matrix) for matrix in matrices])[:-1]
 
     def unpack(flat: np.ndarray) -> tuple[Blend, np.ndarray, np.ndarray]:

@@ -16,15 +16,19 @@ LEVEL_BOUNDS = (-5.3, 0.4)
 RATE_PRICE = 1.5
 # The other terms stay within four standard deviations.
 MOST = np.sinh(4)
+# What is estimated: one flip rate for all, a flip rate for each source, or each one's matrix.
+ONE_RATE, RATES, MATRICES = "one rate", "rates", "matrices"
 
 
 class UnknownMatrices:
-    def __init__(self, n_sources: int, n_classes: int) -> None:
+    def __init__(self, n_sources: int, n_classes: int, form: str = MATRICES) -> None:
         self.shape = n_sources, n_classes, n_classes
         self.off_diagonal = 1 - np.eye(n_classes)
         # One source cannot differ from the others.
-        self.several = float(n_sources > 1)
-        self.sizes = [1, n_classes**2, n_sources, n_sources * n_classes**2]
+        n_own = n_sources if n_sources > 1 and form != ONE_RATE else 0
+        n_pairs = n_classes**2 if form == MATRICES else 0
+        self.sizes = [1, n_pairs, n_own, n_own * n_pairs]
+        self.term_shapes = [(1, 1, 1), (1, n_classes, n_classes), (n_sources, 1, 1), self.shape]
 
     def kinds(self) -> list[tuple[int, float, float, float, float]]:
         """For each of the four terms: how many, their start, bounds, and the prior's weight."""
@@ -34,9 +38,11 @@ class UnknownMatrices:
         ]
 
     def matrices(self, parameters: np.ndarray) -> np.ndarray:
-        pair, source, detail = np.split(parameters[1:], np.cumsum(self.sizes[1:-1]))
-        own = source[:, None, None] + detail.reshape(self.shape)
-        odds = parameters[0] + pair.reshape(self.shape[1:]) + self.several * own
+        terms = zip(np.split(parameters, np.cumsum(self.sizes[:-1])), self.term_shapes, strict=True)
+        odds = np.zeros(self.shape)
+        for term, shape in terms:
+            if len(term):
+                odds += term.reshape(shape)
         return softmax(self.off_diagonal * (odds - np.log(self.shape[1] - 1)), axis=1)
 
     def cost(self, parameters: np.ndarray, counts: np.ndarray) -> tuple[float, np.ndarray]:
@@ -48,13 +54,9 @@ class UnknownMatrices:
         price = RATE_PRICE * self.off_diagonal / (self.shape[0] * self.shape[1])
         pull = price * matrices - counts
         slope = self.off_diagonal * (pull - matrices * pull.sum(axis=1, keepdims=True))
+        by_term = slope.sum(), slope.sum(axis=0), slope.sum(axis=(1, 2)), slope
         gradient = np.concatenate(
-            [
-                [slope.sum()],
-                slope.sum(axis=0).ravel(),
-                self.several * slope.sum(axis=(1, 2)),
-                self.several * slope.ravel(),
-            ]
+            [each.ravel()[:size] for each, size in zip(by_term, self.sizes, strict=True)]
         )
         normal = np.arcsinh(parameters[1:])
         gradient[1:] += normal / np.cosh(normal)

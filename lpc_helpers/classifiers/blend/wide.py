@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import helmert
 from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
@@ -36,6 +37,19 @@ class WideRidge(Linear):
         groups: np.ndarray | None = None,
     ) -> np.ndarray:
         """Fit, and return each row's score from the model that left its fold out."""
+        # Each row of targets sums to zero, so one column fewer holds them all.
+        basis = helmert(targets.shape[1]).astype(X.dtype)
+        scores = self._fit_columns(X, targets @ basis.T, weights, groups)
+        self.restate(basis, np.zeros(targets.shape[1]))
+        return scores @ basis
+
+    def _fit_columns(
+        self,
+        X: sparse.csr_matrix,
+        targets: np.ndarray,
+        weights: np.ndarray,
+        groups: np.ndarray | None,
+    ) -> np.ndarray:
         fold = draw_folds(len(targets), groups, self.seed)
         # By columns, a product jumps about in one number a row, and those stay in the cache.
         X = X.tocsc() if X.shape[0] < FEW_ROWS else X

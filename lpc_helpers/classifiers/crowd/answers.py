@@ -63,6 +63,7 @@ def read_answers(y: Any, items: Any = None, sources: Any = None, verified: Any =
         item_of_row = np.arange(len(table))
         item, source = np.nonzero(table.notna().to_numpy())
         labels, label = encode_labels(table.to_numpy(object)[item, source])
+        item, source, label = (each[label != MISSING] for each in (item, source, label))
         _refuse_ids(source_ids, source, label)
     else:
         labels, label = encode_labels(y)
@@ -168,7 +169,7 @@ def _read_verified(
                 f"verified has {len(verified)} entries for {len(rows)} rows. Give one for each "
                 "row, or a Series or dict by item."
             )
-    known = verified.notna().to_numpy()
+    known = encode_labels(verified, "verified")[1] != MISSING
     checked = (item_of_row if by_row else items.get_indexer(verified.index))[known]
     if (checked == MISSING).any():
         raise ValueError(

@@ -1,4 +1,4 @@
-"""Three nested models of how sources err, each fitted by EM, and their average.
+"""Three nested models of how sources err, each fitted by EM, and their average with the vote.
 
 A source's matrix is drawn towards a simple one, which has the source's accuracy on its diagonal
 and spreads the errors evenly. That accuracy is drawn towards the whole crowd's.
@@ -13,10 +13,16 @@ from joblib import Parallel, delayed
 from scipy import sparse
 
 from ...noise.labels import MISSING
+from ...noise.sources import rows_to_distributions
 from .answers import Answers
+from .rules import are_rules, rule_posterior
 
 # The prior's worth in answers: for a source's accuracy, each entry of its matrix, and each model.
 PRIOR_ANSWERS = 3
+# As a probability, the vote gets this many more answers, spread evenly over the classes.
+EVEN_VOTES, EVEN_RULE_VOTES = 2, 0.5
+# Among rules, their own model has so little weight that it mostly breaks ties.
+RULE_WEIGHT = 0.25
 SUBTYPES = 3
 STARTS = 3
 MAX_ROUNDS = 100
@@ -28,11 +34,19 @@ BATCH_ENTRIES = 50_000
 def average_posterior(
     crowd: Answers, rng: np.random.Generator, n_jobs: int | None, on_round: Callable[[], object]
 ) -> np.ndarray:
-    """P(class | answers) for each item, as the mean of three models, weighted by any verdicts.
+    """P(class | answers) for each item, as the mean of three models and the vote.
 
     They give a source one accuracy, one matrix (Dawid and Skene, 1979), or one matrix for each
     subtype of a class, which lets sources err on the same items (Li, Rubinstein and Cohn, 2019).
+    All three multiply evidence, and so are too sure. The vote keeps the doubt of a split crowd.
+    Any verdicts weight the four.
     """
+    has_rules = are_rules(crowd.votes, *crowd.pairs[:2])
+    even_votes = EVEN_RULE_VOTES if has_rules else EVEN_VOTES
+    vote = rows_to_distributions(tally(crowd) + even_votes / len(crowd.classes))
+    if has_rules:
+        by_rule = rule_posterior(crowd, vote_shares(crowd))
+        return write_in(crowd, RULE_WEIGHT * by_rule + (1 - RULE_WEIGHT) * vote)
     shares = vote_shares(crowd)[:, :, None]
     fit = delayed(partial(fit_model, crowd, on_round=on_round))
     # Subtypes start as a random split of each class, and where they end depends on that split.
@@ -41,7 +55,7 @@ def average_posterior(
     tasks = chain(map(fit, starts), [fit(shares), fit(shares, own_matrices=False)])
     parallel = Parallel(n_jobs, require="sharedmem", pre_dispatch="n_jobs", batch_size=1)
     *by_subtype, by_class, by_accuracy = parallel(tasks)
-    fits = np.array([by_accuracy, by_class, sum(by_subtype) / STARTS])
+    fits = np.array([by_accuracy, by_class, sum(by_subtype) / STARTS, vote])
     known = np.flatnonzero(crowd.verified != MISSING)
     if len(np.unique(crowd.verified[known])) < 2:
         known = known[:0]  # verdicts of one class would only reward the model that favours it
@@ -67,11 +81,15 @@ def _model_weights(p_verdict: np.ndarray) -> np.ndarray:
 
 def vote_shares(crowd: Answers) -> np.ndarray:
     """Each item's votes as shares, or its verified class. An item with neither has only zeros."""
+    counts = write_in(crowd, tally(crowd))
+    totals = counts.sum(axis=1, keepdims=True)
+    return counts / np.where(totals > 0, totals, 1)
+
+
+def tally(crowd: Answers) -> np.ndarray:
+    """Each item's votes for each class."""
     shape = len(crowd.items), len(crowd.classes)
-    tally = sparse.coo_array((crowd.weight, (crowd.item, crowd.label)), shape).toarray()
-    tally = write_in(crowd, tally)
-    totals = tally.sum(axis=1, keepdims=True)
-    return tally / np.where(totals > 0, totals, 1)
+    return sparse.coo_array((crowd.weight, (crowd.item, crowd.label)), shape).toarray()
 
 
 def fit_model(

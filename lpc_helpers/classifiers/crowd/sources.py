@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import beta
 
+from ...noise.binomial import binomial_lower
 from ...noise.labels import MISSING, brief, positions
 from .answers import Answers, read_answers
 
@@ -51,7 +52,8 @@ def judge_sources(
     """
     votes = np.bincount(crowd.source, crowd.weight)
     error = np.bincount(crowd.source, crowd.weight * (1 - p_right)) / votes
-    doubt = np.bincount(crowd.source, crowd.weight * (1 - p_best)) / votes
+    # About half of the posterior's doubt is the vote's, which the error has counted already.
+    doubt = np.bincount(crowd.source, crowd.weight * (1 - p_best)) / votes / 2
     weight = crowd.weight * is_tested
     wrong = np.bincount(crowd.source, weight * (1 - p_right))
     right = np.bincount(crowd.source, weight * p_right)
@@ -66,7 +68,7 @@ def judge_sources(
             "error": error,
             "lower": lower.clip(0, 1),
             "upper": upper.clip(0, 1),
-            "no_better_than_chance": _is_guessing(crowd, weight, p_right),
+            "no_better_than_chance": _is_guessing(crowd, weight, 1.0 * (p_right >= p_best)),
         },
         index=crowd.sources.rename("source"),
     )
@@ -74,15 +76,18 @@ def judge_sources(
     return table.iloc[np.lexsort((-votes.round(9), -error.round(9)))]
 
 
-def _is_guessing(crowd: Answers, weight: np.ndarray, p_right: np.ndarray) -> np.ndarray:
+def _is_guessing(crowd: Answers, weight: np.ndarray, agrees: np.ndarray) -> np.ndarray:
     """Whether guessing fits far better than a useful skill, and no slight skill shows either."""
-    guessing = _log_likelihood(crowd, weight, p_right, 0)
-    gains = np.array([_log_likelihood(crowd, weight, p_right, s) - guessing for s in SKILLS])
-    return (gains[-1] < -STRONG_EVIDENCE) & (gains.max(axis=0) < STRONG_EVIDENCE)
+    guessing = _log_likelihood(crowd, weight, agrees, 0)
+    gains = np.array([_log_likelihood(crowd, weight, agrees, s) - guessing for s in SKILLS])
+    # A rule that always gives its one class looks like a guesser, however often it is right.
+    right, votes = np.bincount(crowd.source, weight * agrees), np.bincount(crowd.source, weight)
+    may_be_chance = binomial_lower(right, votes, TAIL) <= 1 / len(crowd.classes)
+    return may_be_chance & (gains[-1] < -STRONG_EVIDENCE) & (gains.max(axis=0) < STRONG_EVIDENCE)
 
 
 def _log_likelihood(
-    crowd: Answers, weight: np.ndarray, p_right: np.ndarray, skill: float
+    crowd: Answers, weight: np.ndarray, agrees: np.ndarray, skill: float
 ) -> np.ndarray:
     """For a source that knows a share ``skill`` of the items, and else guesses by its own habit.
 
@@ -93,6 +98,6 @@ def _log_likelihood(
     for _ in range(10):
         habit = np.bincount(pair, weight * guessed) + 1e-12
         by_guess = (1 - skill) * (habit / np.bincount(source, habit)[source])[pair]
-        likelihood = skill * p_right + by_guess
+        likelihood = skill * agrees + by_guess
         guessed = by_guess / likelihood
     return np.bincount(crowd.source, weight * np.log(likelihood))

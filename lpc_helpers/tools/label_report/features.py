@@ -9,11 +9,12 @@ from sklearn.metrics import cohen_kappa_score
 
 from ...features.columns import CATEGORY, DATE, LEFT_OUT, NUMBER, TEXT, VECTOR, Column
 from ...features.dense import MAX_CATEGORIES
-from ...features.encoder import MAX_DENSE_COLUMNS, Encoded, TableEncoder
+from ...features.encoder import Encoded, TableEncoder
 from ...features.reading import Reading
 from ...features.spelling import as_text, is_filled, name_key, quote
 from ...features.text import with_embeddings
 from ...tables import Table, class_key, read_classes
+from ...tables.limits import MAX_CLASS_ENTRIES, MAX_COLUMNS
 from .labels import Labels
 
 MAX_ENCODED_CELLS = 150_000_000
@@ -60,11 +61,22 @@ def check_width(table: Table, columns: list[Column]) -> None:
     for column in columns:
         sizes = {CATEGORY: min(column.values, MAX_CATEGORIES), VECTOR: column.values}
         width += 1 if column.kind in (NUMBER, DATE) else sizes.get(column.kind, 0)
-    if width > (limit := min(MAX_DENSE_COLUMNS, MAX_ENCODED_CELLS // len(table.cells))):
+    if width > (limit := min(MAX_COLUMNS, MAX_ENCODED_CELLS // len(table.cells))):
         raise ValueError(
             f"With one column for each category and vector entry, {table.name} has {width:,} "
             f"columns, and the limit at {len(table.cells):,} rows is {limit:,}. Name some columns "
             "in ignore."
+        )
+
+
+def check_n_grams(table: Table, features: Features, n_classes: int) -> None:
+    """Refuse a text model that would not fit in memory. It has a weight for each class."""
+    count = 0 if features.encoded.wide is None else features.encoded.wide.shape[1]
+    if count * n_classes > MAX_CLASS_ENTRIES:
+        raise ValueError(
+            f"The texts of {table.name} have {count:,} n-grams, and the limit with {n_classes:,} "
+            f"classes is {MAX_CLASS_ENTRIES // n_classes:,}. Merge rare classes, or replace the "
+            "texts by vectors."
         )
 
 

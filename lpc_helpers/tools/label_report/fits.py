@@ -15,6 +15,7 @@ from ...classifiers import Consensus, NoisyLabelClassifier, SampleWarning
 from ...features import ColumnWarning
 from ...features.encoder import Encoded
 from ...features.spelling import quote
+from ...noise.probabilities import Probabilities
 from ...noise.sampling import extremes
 from ...tables.limits import MAX_SOURCES
 
@@ -49,12 +50,13 @@ class _FromEncoded(NoisyLabelClassifier):
 
 
 def fit_model(
-    X: pd.DataFrame | Encoded,
+    X: pd.DataFrame | Encoded | None,
     answers: pd.DataFrame,
     stated: dict[str, pd.DataFrame],
     parameters: dict[str, Any],
+    chances: pd.DataFrame | None = None,
 ) -> NoisyLabelClassifier:
-    """``X`` has a line for each answer."""
+    """``X`` has a line for each answer. With a user's own ``chances``, it may be None."""
     given = answers.dropna(subset="label")
     if (count := given["source"].nunique()) > MAX_SOURCES:
         raise ValueError(
@@ -70,17 +72,22 @@ def fit_model(
     transition = stated or dict.fromkeys(sorted(given["source"].unique()), "estimate")
     kind = _FromEncoded if isinstance(X, Encoded) else NoisyLabelClassifier
     model = kind(transition, random_state=parameters["seed"], n_jobs=parameters["n_jobs"])
-    with warnings.catch_warnings():
+    own = None
+    if chances is not None:
+        own = Probabilities(chances.loc[answers.index].to_numpy(), chances.columns.to_numpy())
+    with warnings.catch_warnings(), model._working(verbose=False):
         # The page names each change to a column, and verified rows that were picked, itself.
         warnings.simplefilter("ignore", ColumnWarning)
         warnings.simplefilter("ignore", SampleWarning)
-        return model.fit(
+        return model._fit(
             X,
             answers["label"],
             answers["source"],
             pd.factorize(answers["item"])[0],
             verified=answers["verified"] if answers["verified"].notna().any() else None,
             groups=pd.factorize(answers["group"])[0],
+            sample_weight=None,
+            given=own,
         )
 
 
@@ -136,7 +143,8 @@ def traits_of_items(answers: pd.DataFrame, votes: pd.DataFrame, opinion: Opinion
 
 
 def one_hot(labels: pd.Series, classes: list[str]) -> np.ndarray:
-    return 1.0 * (labels.to_numpy(object)[:, None] == np.array(classes, object))
+    places = pd.Index(classes, object).get_indexer(labels.to_numpy(object))
+    return 1.0 * (places[:, None] == np.arange(len(classes)))
 
 
 def chance_wrong(posterior: pd.DataFrame, labels: pd.Series) -> np.ndarray:

@@ -5,19 +5,22 @@ from typing import Any
 
 import pandas as pd
 
+from ...assess.audit import Audit, draw_weights
 from ...checks import Rows, Verdicts, read_sheets
 from ...checks.codes import Code
 from ...features.columns import LEFT_OUT, Column, type_columns
 from ...features.spelling import as_text, name_key, quote_all
 from ...migrations import table_stamps
 from ...tables import Table
+from ..aiming import read_aim
 from ..checking import read_trusted, with_new_classes
 from ..columns import assign_roles, open_table, read_features, shown_columns, with_role
 from ..examples import digits
 from ..parameters import is_given, read_names
-from .features import Features, check_width, encode_features, no_features
+from .features import Features, check_n_grams, check_width, encode_features, no_features
 from .items import Items, find_items
 from .labels import Labels, majority, read_labels
+from .own_model import probability_columns
 
 FIRST_BUDGET = 200
 NEED_FEATURES = ("flip_rate", "transition", "predict", "embeddings")
@@ -61,6 +64,11 @@ class Inputs:
         return bool(self.answers.dropna(subset="label")["item"].duplicated().any())
 
     @property
+    def is_leaky(self) -> bool:
+        """Whether our model is tested on near-copies of rows that it learnt from."""
+        return self.items.is_leaky and self.labels.chances is None
+
+    @property
     def class_values(self) -> dict[str, Any]:
         """Each class as a typed column holds it, such as 1 for the class "1"."""
         cells = pd.concat(self.table.cells[name] for name in with_role(self.roles, "label"))
@@ -72,7 +80,7 @@ class Inputs:
 def read_inputs(given: dict[str, Any]) -> Inputs:
     """``given`` holds the checked parameters of a ``LabelReport``."""
     table, roles, truth = _open(given)
-    labels = read_labels(table, roles, given["flip_rate"], given["transition"], given["encoding"])
+    labels = read_labels(table, roles, given)
     # In order of name, so that moving a column in the file changes no result.
     others = sorted(table.cells.columns.difference(list(roles)), key=name_key)
     columns, features = type_columns(table.cells[others], len(table.cells)), None
@@ -80,10 +88,11 @@ def read_inputs(given: dict[str, Any]) -> Inputs:
         check_width(table, columns)
         reading = read_features(table, columns, given["decimal"])
         features = encode_features(reading, given["embeddings"])
+        check_n_grams(table, features, len(labels.classes))
     ids = next((as_text(table.cells[name]) for name in with_role(roles, "id")), None)
     items = find_items(table.cells.index, ids, features)
     inputs = Inputs(table, roles, labels, columns, features, ids, items, truth)
-    if features is None:
+    if features is None and labels.chances is None:
         if not inputs.is_crowd:
             raise no_features(table, columns)
         if needless := [name for name in NEED_FEATURES if is_given(given[name])]:
@@ -97,7 +106,7 @@ def read_inputs(given: dict[str, Any]) -> Inputs:
 def rows_to_check(inputs: Inputs) -> Rows:
     """One row for each item, with its majority label, and the cells that all its rows share."""
     item, answers, roles = inputs.items.item, inputs.answers, inputs.roles
-    cells = inputs.table.cells.drop(columns=with_role(roles, "trusted"))
+    cells = inputs.table.cells.drop(columns=with_role(roles, "trusted", "probabilities"))
     shown = shown_columns(cells, roles)
     if item.duplicated().any():
         left_out = [column.name for column in inputs.columns if column.kind == LEFT_OUT]
@@ -109,7 +118,8 @@ def rows_to_check(inputs: Inputs) -> Rows:
     return Rows(cells.loc[votes.index], shown, votes.to_frame("label"), *with_role(roles, "id"))
 
 
-def read_verdicts(inputs: Inputs, rows: Rows, given: dict[str, Any]) -> Verdicts:
+def read_verdicts(inputs: Inputs, rows: Rows, given: dict[str, Any]) -> tuple[Verdicts, str | None]:
+    """The verdicts so far, and the class that the draw aims at."""
     choices = with_new_classes(inputs.labels.classes, given["new_classes"])
     trusted = read_trusted(inputs.table, with_role(inputs.roles, "trusted"), choices)
     by_item = trusted.groupby(inputs.items.item[trusted.index])
@@ -123,8 +133,17 @@ def read_verdicts(inputs: Inputs, rows: Rows, given: dict[str, Any]) -> Verdicts
     stamps: set[str] = set()
     if returned.name and inputs.items.group[rows.cells.index].duplicated().mean() <= MOST_ALIKE:
         stamps = table_stamps(inputs.table.cells[with_role(inputs.roles, "label")])
-    new_draw = Code(str(given["seed"]), given["budget"] or FIRST_BUDGET)
-    return Verdicts(rows, returned, by_item.first().rename_axis(None), new_draw, stamps=stamps)
+    aim, aim_number = read_aim(given["aim"], inputs.labels.classes, returned)
+    weights: pd.Series | float = 1.0
+    if aim and trusted.empty:  # a sample that began evenly must go on so
+        guesses = rows.labels
+        if (chances := inputs.labels.chances) is not None:
+            guesses = guesses.assign(model=chances.idxmax(axis=1))
+        if (guesses == aim).any(axis=None):
+            weights = draw_weights(Audit(guesses, aim=aim))
+    new_draw = Code(str(given["seed"]), given["budget"] or FIRST_BUDGET, aim_number)
+    trusted = by_item.first().rename_axis(None)
+    return Verdicts(rows, returned, trusted, new_draw, weights, stamps), aim
 
 
 def answers_with_verdicts(inputs: Inputs, verdicts: Verdicts) -> pd.DataFrame:
@@ -150,4 +169,5 @@ def _open(given: dict[str, Any]) -> tuple[Table, dict[str, str], pd.Series | Non
             f"{quote_all(table.cells, 40)}."
         )
     asked = [*(("label", name) for name in raters), *others.items()]
+    asked += [("probabilities", n) for n in probability_columns(table, given["probabilities"])]
     return table, assign_roles(table, asked, given["ignore"]), truth

@@ -10,8 +10,10 @@ from ...noise import symmetric_transition
 from ...noise.sources import UNNAMED_SOURCE
 from ...tables import Table, class_key, class_names, read_classes, read_matrices
 from ...tables.limits import MAX_CLASSES
-from ..columns import check_not_measurements, with_role
+from ..classes import check_classes
+from ..columns import with_role
 from ..parameters import is_given
+from .own_model import read_chances
 
 MAX_MATRIX_ENTRIES = 200_000
 
@@ -32,6 +34,8 @@ class Labels:
         The user's noise matrix for each source, if any.
     notes : list of str
         What was merged or dropped.
+    chances : DataFrame or None
+        The probabilities of the user's own model, with the classes as columns.
     """
 
     answers: pd.DataFrame
@@ -39,11 +43,12 @@ class Labels:
     has_sources: bool
     stated: dict[str, pd.DataFrame]
     notes: list[str]
+    chances: pd.DataFrame | None
 
 
-def read_labels(
-    table: Table, roles: dict[str, str], flip_rate: float | None, transition: Any, encoding: str
-) -> Labels:
+def read_labels(table: Table, roles: dict[str, str], given: dict[str, Any]) -> Labels:
+    """``given`` holds the checked parameters of a ``LabelReport``."""
+    flip_rate, transition = given["flip_rate"], given["transition"]
     raters, source_columns = with_role(roles, "label"), with_role(roles, "source")
     recorded = pd.concat(as_text(table.cells[name]) for name in raters).rename(", ".join(raters))
     sources = as_text(table.cells[source_columns[0]]) if source_columns else None
@@ -52,12 +57,12 @@ def read_labels(
             raise ValueError("Each of several label columns is a source. Leave source out.")
         names_of_raters = pd.Series(raters, name=recorded.name)
         sources = names_of_raters.repeat(len(table.cells)).set_axis(recorded.index)
-    names, notes = class_names(recorded.tolist())
+    names, notes = class_names(recorded.tolist(), given["no_label"])
     _check_classes(names, recorded)
 
     files: dict[str | None, pd.DataFrame] = {}
     if is_given(transition):
-        files = read_matrices(transition, names, *source_columns, encoding=encoding)
+        files = read_matrices(transition, names, *source_columns, encoding=given["encoding"])
         names, dropped = _names_under(files, names)
         notes += dropped
         if None not in files and sources is None:
@@ -67,13 +72,17 @@ def read_labels(
             )
     answers = pd.DataFrame({"label": read_classes(recorded, names)})
     classes = sorted(next(iter(files.values())).columns if files else names.values())
+    chances = None
+    if columns := with_role(roles, "probabilities"):
+        chances = read_chances(table, columns, classes, given["decimal"])
+        classes = sorted(chances)
     answers["source"], merged = _sources(sources, answers["label"], len(classes))
     if flip_rate is not None:
         matrix = symmetric_transition(flip_rate, len(classes))
         files = {None: pd.DataFrame(matrix, classes, classes)}
-    given = answers.dropna(subset="label").groupby("source")["label"].unique()
-    stated = {s: _matrix_for(s, labels, files, classes) for s, labels in given.items() if files}
-    return Labels(answers, classes, sources is not None, stated, [*notes, *merged])
+    said = answers.dropna(subset="label").groupby("source")["label"].unique()
+    stated = {s: _matrix_for(s, labels, files, classes) for s, labels in said.items() if files}
+    return Labels(answers, classes, sources is not None, stated, [*notes, *merged], chances)
 
 
 def majority(labels: pd.Series, keys: Any) -> pd.Series:
@@ -89,7 +98,7 @@ def _check_classes(names: dict[str, str], cells: pd.Series) -> None:
     if len(names) < 2:
         held = f"only one class, {quote_all(names.values())}" if names else "no label"
         raise ValueError(f"{title} holds {held}. It needs rows of at least two classes.")
-    check_not_measurements(names, len(cells), title)
+    check_classes(names, len(cells), title)
 
 
 def _names_under(
@@ -113,7 +122,7 @@ def _sources(
     if cells is None:
         return pd.Series(UNNAMED_SOURCE, index=labels.index, dtype=object), []
     names, notes = class_names(cells[labels.notna()].tolist())
-    if len(names) > (limit := MAX_MATRIX_ENTRIES // n_classes**2):
+    if len(names) > (limit := max(MAX_MATRIX_ENTRIES // n_classes**2, 1)):
         raise ValueError(
             f"The source column {quote(cells.name)} has {len(names):,} sources, and the limit "
             f"with {n_classes} classes is {limit}. Merge the small ones, or leave source out."

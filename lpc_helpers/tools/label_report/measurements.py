@@ -6,34 +6,23 @@ import numpy as np
 import pandas as pd
 
 from ...assess import certify
-from ...checks import Draw
-from ...checks.intervals import Range, share_of_source, share_of_table
-from ..grading import rare_class
+from ...checks.intervals import Range
+from .sample import Sample, is_wrong
 
 # Another round is worth it if one check in twenty should correct a label.
 LEAST_YIELD = 0.05
 
 
-def is_wrong(labels: pd.Series, verdicts: pd.Series) -> pd.Series:
-    """For each item, 1 if its label is wrong, 0 if it is right, and NaN if it has no verdict."""
-    verdicts = verdicts.reindex(labels.index)
-    return (labels != verdicts).astype(float).where(verdicts.notna())
-
-
-def measure_labels(
-    original: pd.Series, if_unchecked: pd.Series, draw: Draw, risk: float
-) -> dict[str, Any]:
+def measure_labels(original: pd.Series, if_unchecked: pd.Series, sample: Sample) -> dict[str, Any]:
     """How many items had a wrong label, and how many still have. Both Series are by item."""
-    verdicts = draw.verdicts.untouched
-    before = share_of_table(is_wrong(original, verdicts), draw.sample, risk)
-    would_be_wrong = is_wrong(if_unchecked, verdicts)
+    draw, before = sample.draw, sample.error(original)
+    would_be_wrong = is_wrong(if_unchecked, draw.verdicts.untouched)
     if (if_unchecked == original).all():
         without_overwriting = before
     else:
         # Other verdicts would have changed other labels, so a sample that is a large part of the
         # table is no more exact for that.
-        sample = draw.sample
-        without_overwriting = share_of_source(would_be_wrong[sample], sample.to_series(), risk)
+        without_overwriting = sample.error(if_unchecked, original.index.to_series())
 
     n_items, overwritten = len(original), would_be_wrong.sum()
     unchecked = len(original.index.difference(draw.verdicts.classes.index))
@@ -57,32 +46,22 @@ def measure_labels(
 
 
 def measure_model(
-    predicted: pd.Series, labels: pd.Series, groups: pd.Series, draw: Draw, risk: float
+    predicted: pd.Series, rare: str | None, groups: pd.Series, sample: Sample
 ) -> dict[str, Any]:
     """The model's error, from the sample's verdicts on the held-out items that it ``predicted``.
 
-    If the ``labels`` have a rare class, its precision and recall are measured too.
+    If there is a ``rare`` class, its precision and recall are measured too.
     """
-    tested = draw.sample.intersection(predicted.index)
     # If labels were mended from these verdicts, the model has learnt from its own test.
-    predicted, verdicts = predicted[tested], draw.verdicts.untouched.reindex(tested)
-    if verdicts.isna().all():
+    tested = sample.draw.sample.intersection(sample.draw.verdicts.untouched.index)
+    if not tested.isin(predicted.index).any():
         return {}
-    wrong = is_wrong(predicted, verdicts)
-
-    def share_right(is_counted: pd.Series) -> Range | None:
-        if not (is_counted & verdicts.notna()).any():
-            return None
-        return share_of_source(1 - wrong[is_counted], groups[tested][is_counted], risk)
-
-    found: dict[str, Any] = {"clean_error": share_of_source(wrong, groups[tested], risk)}
-    if name := rare_class(labels):
-        found["rare_class"] = {
-            "name": name,
-            "precision": share_right(predicted == name),
-            "recall": share_right((verdicts == name) | verdicts.isna()),
-        }
-    return found | {"audited": True, "certified": True}
+    return {
+        "clean_error": sample.error(predicted, groups),
+        "rare_class": rare and sample.of_class(predicted, rare, groups),
+        "audited": True,
+        "certified": True,
+    }
 
 
 def certify_model(

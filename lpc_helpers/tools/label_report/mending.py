@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ...checks import Verdicts
 from ...features.spelling import name_key
 from ...tables import Table
 from ...tables.table import FIRST_ROW
@@ -15,14 +16,17 @@ from .labels import majority
 VERIFIED, CHANGED, KEPT = MARKS = ("verified", "changed", "kept")
 # One suggestion that proved right may be luck.
 LEAST_FIXES = 2
+# Classes with fewer rows than this in the sample are judged together.
+LEAST_CHECKED = 10
 
 
-def propose(inputs: Inputs, opinion: Opinion, verdicts: pd.Series) -> pd.DataFrame:
+def propose(inputs: Inputs, opinion: Opinion, checked: Verdicts) -> pd.DataFrame:
     """For each row of the table, what ``mend`` needs. Several raters' label is their majority.
 
     An item's suggestion never uses its own verdict. That of an exact copy comes before the model.
     """
     chances, item, answers = opinion.held_out, inputs.items.item, inputs.labels.answers
+    verdicts = checked.classes
     own = pd.DataFrame(one_hot(verdicts.reindex(chances.index), list(chances)), chances.index)
     of_copies = own.groupby(inputs.items.copy[chances.index]).transform("sum") - own
     columns = {
@@ -30,6 +34,7 @@ def propose(inputs: Inputs, opinion: Opinion, verdicts: pd.Series) -> pd.DataFra
         "original": majority(answers["label"], answers.index).reindex(item.index),
         "suggested": item.map(likeliest(chances + of_copies.to_numpy())),
         "verified": item.map(verdicts),
+        "weight": item.map(pd.Series(checked.weights, checked.order)),
     }
     return pd.DataFrame(columns).astype(
         dict.fromkeys(["original", "suggested", "verified"], object)
@@ -41,7 +46,8 @@ def mend(rows: pd.DataFrame, opinion: Opinion, sample: pd.Index) -> pd.DataFrame
 
     The random ``sample`` of items tests the suggestions: one *fixes* a wrong label, or *breaks* a
     right one. They are taken only if they fix more than they break in all. Even so, a class is
-    left alone if they fixed fewer than two of its labels, or broke more than they fixed.
+    left alone if they fixed fewer than two of its labels, or broke more than they fixed. Classes
+    with few rows in the sample find those two fixes together.
 
     Returns
     -------
@@ -55,14 +61,17 @@ def mend(rows: pd.DataFrame, opinion: Opinion, sample: pd.Index) -> pd.DataFrame
     tests = pd.DataFrame(
         {"fixes": is_tested & (suggested == verified), "breaks": is_tested & (original == verified)}
     ).astype(int)
-    in_all = pd.DataFrame(dict(tests.sum()), tests.index)
-    in_class = tests.groupby(original, dropna=False).transform("sum")
-    is_changed = is_proposed & _helps(in_all, in_class)
+    size = original.map(original[rows["item"].isin(sample)].value_counts())
+    # An aimed sample is even only among rows of one weight.
+    alike = [original.where(size >= LEAST_CHECKED, ""), rows["weight"]]
+    groupings = [[np.zeros(len(rows))], alike, [original]]
 
+    def count(keys: list) -> pd.DataFrame:
+        return tests.groupby(keys, dropna=False).transform("sum")
+
+    is_changed = is_proposed & _helps(*map(count, groupings))
     # A verdict that let its own suggestion pass says nothing of the unchecked rows.
-    own = tests.groupby(rows["item"]).transform("sum")
-    own_in_class = tests.groupby([rows["item"], original], dropna=False).transform("sum")
-    is_changed &= _helps(in_all - own, in_class - own_in_class)
+    is_changed &= _helps(*(count(keys) - count([rows["item"], *keys]) for keys in groupings))
     if_unchecked = suggested.where(is_changed, original)
     columns = {
         "label": verified.where(verified.notna(), if_unchecked),
@@ -74,8 +83,9 @@ def mend(rows: pd.DataFrame, opinion: Opinion, sample: pd.Index) -> pd.DataFrame
     return pd.DataFrame(columns)
 
 
-def _helps(in_all: pd.DataFrame, in_class: pd.DataFrame) -> pd.Series:
-    is_supported = in_class["fixes"] >= in_class["breaks"].clip(lower=LEAST_FIXES)
+def _helps(in_all: pd.DataFrame, in_alike: pd.DataFrame, in_class: pd.DataFrame) -> pd.Series:
+    is_supported = in_alike["fixes"] >= in_alike["breaks"].clip(lower=LEAST_FIXES)
+    is_supported &= in_class["fixes"] >= in_class["breaks"]
     return is_supported & (in_all["fixes"] > in_all["breaks"])
 
 

@@ -13,7 +13,7 @@ from ..checking import SET_ASIDE, CheckingTool, with_new_classes
 from ..columns import with_role
 from ..listings import PREDICTIONS, as_typed, for_python, table_bytes
 from ..parameters import is_given
-from .fits import Opinion, crowd_opinion, fit_model, model_opinion, traits_of_items
+from .fits import Opinion, crowd_opinion, fit_model, likeliest, model_opinion, traits_of_items
 from .inputs import Inputs, answers_with_verdicts, read_inputs, read_verdicts, rows_to_check
 from .mending import mend, mended_table, propose
 from .summary import describe_for_page, summarise
@@ -49,7 +49,7 @@ class LabelReport(CheckingTool):
     mended : DataFrame
         The table with its labels mended. ``mend`` says if each was verified, changed or kept.
     model : SavedModel
-        The model whose error is measured. It is None for a crowd's answers with no features.
+        The model whose error is measured. It is None with ``probabilities``, or with no features.
     predictions : DataFrame
         What that model says of each row of ``predict``, or else of ``data``.
     consensus : DataFrame
@@ -79,16 +79,19 @@ class LabelReport(CheckingTool):
     NAME = "your_data"
     FILES = (SUSPECTS, MENDED, PREDICTIONS, CONSENSUS, SOURCES, MODEL_NAME, SHEET_NAME, SET_ASIDE)
     NEED_DATA = (
-        *("label", "transition", "source", "trusted", "id", "predict"),
+        *("label", "transition", "source", "trusted", "id", "predict", "probabilities"),
         *("encoding", "decimal", "embeddings"),
     )
 
     data: Any = ""
     label: Any = ""
     _: KW_ONLY
+    probabilities: Any = ()
     checked: Any = None
     budget: int | None = None
+    aim: str = ""
     new_classes: Any = ()
+    no_label: Any = ()
     trusted: str = ""
     id: str = ""
     source: str = ""
@@ -108,27 +111,34 @@ class LabelReport(CheckingTool):
         values = super().check(given)
         if is_given(values["flip_rate"]) and is_given(values["transition"]):
             raise ValueError("flip_rate and transition both describe the noise. Give only one.")
+        if is_given(values["probabilities"]) and is_given(values["predict"]):
+            raise ValueError("With probabilities, no model is fitted. Leave predict out.")
         return values
 
     def _run(self) -> tuple[dict[str, Any], dict[str, Any]]:
         given = self.parameters
         inputs = read_inputs(given)
         rows = rows_to_check(inputs)
-        verdicts = read_verdicts(inputs, rows, given)
+        verdicts, aim = read_verdicts(inputs, rows, given)
         classes = sorted({*inputs.labels.classes, *verdicts.classes})
         answers = answers_with_verdicts(inputs, verdicts)
 
-        if (features := inputs.features) is None:
-            opinion = crowd_opinion(answers, inputs.labels.has_sources, classes, self.seed)
-            tested = None
-        else:
+        features, chances, tested, predicted = inputs.features, inputs.labels.chances, None, None
+        if chances is not None:
+            predicted = likeliest(chances.loc[rows.labels.dropna().index])
+        elif features is not None:
             tested = train_model(inputs, features, answers, verdicts.rows, classes, given)
+            predicted = tested.on_held_out
+        if predicted is None:
+            opinion = crowd_opinion(answers, inputs.labels.has_sources, classes, self.seed)
+        else:
             # This fit sees every row, so it is never the model that is tested.
-            whole = fit_model(features.of_rows(answers.index), answers, inputs.labels.stated, given)
+            X = features and features.of_rows(answers.index)
+            whole = fit_model(X, answers, inputs.labels.stated, given, chances)
             opinion = model_opinion(whole, answers, classes)
         draw = Draw(verdicts, traits_of_items(answers, rows.labels, opinion), self.budget)
-        mended = mend(propose(inputs, opinion, verdicts.classes), opinion, draw.sample)
-        facts = summarise(inputs, answers, opinion, draw, mended, tested, self.confidence)
+        mended = mend(propose(inputs, opinion, verdicts), opinion, draw.sample)
+        facts = summarise(inputs, answers, opinion, draw, mended, predicted, aim, self.confidence)
 
         self._tables: dict[str, pd.DataFrame] = {}
         self.model: Any = None
@@ -142,7 +152,7 @@ class LabelReport(CheckingTool):
         choices = with_new_classes(classes, self.new_classes)
         page = self._hand_out(draw, inputs.table, rows.shown, choices, inputs.truth)
         page |= describe_for_page(inputs, self._tables[SUSPECTS], answers, opinion, rows.shown)
-        return facts, page | {"second_table": tested and tested.second_table}
+        return facts, page | {"second_table": tested and tested.second_table, "aim": aim}
 
     def _make_tables(
         self,
@@ -157,7 +167,7 @@ class LabelReport(CheckingTool):
         suspects = list_suspects(answers, opinion.posterior, draw.verdicts, inputs.ids, has_sources)
         self._tables[SUSPECTS] = suspects
         self._content = cells_of_suspects(inputs.items.item[suspects.index], draw.verdicts, shown)
-        beside = suspects.assign(**{name: cells.array for name, cells in self._content.items()})
+        beside = pd.concat([suspects, self._content.set_axis(suspects.index)], axis=1)
         self.suspects = for_python(beside, table, values, CLASS_COLUMNS)
 
         whole = mended_table(mended, table, with_role(inputs.roles, "label"), values)

@@ -5,26 +5,26 @@ from typing import Any
 import pandas as pd
 
 from ...checks import Draw
-from ...checks.intervals import Range, risk_of_round, share_of_table
+from ...checks.intervals import Range
 from ...features.columns import LEFT_OUT
-from ...features.spelling import GAP_WORDS, as_text
-from ...tables import class_key
+from ...features.spelling import as_text
+from ..classes import doubtful_classes
 from ..columns import with_role
-from ..grading import LEAST_LABELS
+from ..grading import LEAST_LABELS, rare_class
 from ..listings import row_names
 from .features import other_raters
 from .fits import Opinion, likeliest
 from .inputs import Inputs
 from .labels import majority
-from .measurements import agreement, certify_model, is_wrong, measure_labels, measure_model
+from .measurements import agreement, certify_model, measure_labels, measure_model
 from .mending import MARKS, VERIFIED
+from .sample import Sample
 from .tables import list_sources
-from .tested_model import TestedModel
 
 LISTED_ROWS = 10
 NEED_VERDICTS = (
     *("wrong_labels", "wrong_label_share", "still_wrong_labels", "still_wrong_share"),
-    *("next_round", "consensus_error", "rare_class"),
+    *("next_round", "consensus_error", "rare_class", "aimed_labels"),
 )
 
 
@@ -34,12 +34,14 @@ def summarise(
     opinion: Opinion,
     draw: Draw,
     mended: pd.DataFrame,
-    tested: TestedModel | None,
+    predicted: pd.Series | None,
+    aim: str | None,
     confidence: float,
 ) -> dict[str, Any]:
+    """``predicted`` is the model's class for each labelled item that it has not learnt from."""
     votes, verdicts = draw.verdicts.rows.labels["label"].dropna(), draw.verdicts.classes
-    counts, risk = draw.counts, risk_of_round(confidence, draw.round)
-    held_out = votes.index[:0] if tested is None else tested.on_held_out.index
+    counts, sample = draw.counts, Sample(draw, confidence)
+    held_out = votes.index[:0] if predicted is None else predicted.index
     counts["drawn_held_out"] = len(draw.sample.intersection(held_out).intersection(verdicts.index))
     is_corrected = (mended["mark"] == VERIFIED) & (mended["label"] != mended["original"])
     facts: dict[str, Any] = {
@@ -60,21 +62,22 @@ def summarise(
         ].tolist()
     if counts["drawn"]:
         if_unchecked = majority(mended["if_unchecked"], inputs.items.item)[votes.index]
-        facts |= measure_labels(votes, if_unchecked, draw, risk)
+        facts |= measure_labels(votes, if_unchecked, sample)
+        if aim:
+            facts["aimed_labels"] = sample.of_class(votes, aim)
 
-    if tested is None:
+    if predicted is None:
         consensus = likeliest(opinion.held_out)
         facts["agreement"] = agreement(answers["label"], answers["item"].map(consensus))
         if counts["drawn"]:
-            wrong = is_wrong(consensus[votes.index], draw.verdicts.untouched)
-            facts["consensus_error"] = share_of_table(wrong, draw.sample, risk)
+            facts["consensus_error"] = sample.error(consensus[votes.index])
         return facts
-    predicted = tested.on_held_out
     facts["agreement"] = agreement(votes[held_out], predicted)
-    if inputs.items.is_leaky:
+    if inputs.is_leaky:
         return facts
     if counts["drawn_held_out"]:
-        facts |= measure_model(predicted, mended["label"], inputs.items.group, draw, risk)
+        rare = aim or rare_class(mended["label"])
+        facts |= measure_model(predicted, rare, inputs.items.group, sample)
     elif inputs.labels.stated:
         held = answers[answers["item"].isin(held_out)]
         facts |= certify_model(predicted, held, inputs.labels.stated, confidence)
@@ -96,16 +99,17 @@ def describe_for_page(
     agrees = answers["label"] == answers["item"].map(likeliest(opinion.posterior))
     by_source = agrees[answers["label"].notna()].groupby(answers.dropna(subset="label")["source"])
     return {
-        "has_model": inputs.features is not None,
+        "has_model": inputs.features is not None or labels.chances is not None,
+        "is_own_model": labels.chances is not None,
         "is_crowd": inputs.is_crowd,
-        "is_leaky": inputs.items.is_leaky,
+        "is_leaky": inputs.is_leaky,
         "varying": inputs.items.varying,
         "raters": raters,
         "features": [column.name for column in columns if column.kind != LEFT_OUT],
         "left_out": {column.name: column.reason for column in columns if column.reason},
         "other_raters": other_raters(table, columns, labels, raters[0]),
-        "gap_classes": [name for name in labels.classes if class_key(name) in GAP_WORDS],
-        "scarce_classes": [name for name in labels.classes if sizes.get(name, 0) < LEAST_LABELS],
+        "gap_classes": doubtful_classes(labels.classes),
+        "scarce_classes": sizes.index[sizes < min(LEAST_LABELS, sizes.median() / 3)].tolist(),
         "reading_cautions": [
             *table.cautions,
             *(column.caution for column in columns if column.caution),

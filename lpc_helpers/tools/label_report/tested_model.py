@@ -73,13 +73,13 @@ def train_model(
     reading, ids = model.read(table, given["decimal"]), None
     if given["id"] and table.has(given["id"]):
         ids = as_text(table.cells[table.find(given["id"], "given as id")])
+    predictions = list_predictions(model.probabilities(reading), ids)
     second = {
         "name": table.name,
         "drift": find_drift(model.profiles, reading),
         "cautions": [*table.cautions, *reading.cautions],
         "notes": [*table.notes, *reading.notes],
     }
-    predictions = list_predictions(model.probabilities(reading), ids)
     return TestedModel(model, on_held_out, table, predictions, second)
 
 
