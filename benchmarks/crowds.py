@@ -11,6 +11,7 @@ import pandas as pd
 from common import publish, seconds
 from crowdkit import aggregation
 from growth import growth_table
+from scipy.stats import binomtest
 
 from lpc_helpers import Consensus
 
@@ -72,20 +73,32 @@ def beside_peers(crowds: dict[str, pd.DataFrame]) -> None:
     publish("crowds_time", pd.DataFrame(times).map("{:.2f}".format).reset_index(names="method"))
 
 
+def beats_chance(answers: pd.DataFrame) -> bool:
+    """Whether these answers are clearly better than guesses with the same mix of labels."""
+    labels, truth = (answers[name].value_counts(normalize=True) for name in ("label", "truth"))
+    right = int((answers["label"] == answers["truth"]).sum())
+    return binomtest(right, len(answers), (labels * truth).sum(), "greater").pvalue < 0.025
+
+
 def honesty(answers: pd.DataFrame) -> dict:
     """How the claims about workers and items compare with the truth."""
     model, truth, judged = consensus(answers), truth_of(answers), answers.dropna()
     error = (judged["label"] != judged["truth"]).groupby(judged["worker"]).mean()
     table = model.sources_.loc[error.index]
     covers, is_busy = error.between(table["lower"], table["upper"]), table["answers"] >= 100
+    flagged = judged[judged["worker"].isin(table.index[table["no_better_than_chance"]])]
+    confidence = model.posterior_.max(axis=1)[truth.index]
+    is_wrong = model.labels_[truth.index] != truth
     return {
         "workers": len(table),
         "covered": f"{100 * covers.mean():.0f}",
         "busy workers": is_busy.sum(),
         "busy, covered": f"{100 * covers[is_busy].mean():.0f}" if is_busy.any() else "",
-        "no better than chance": table["no_better_than_chance"].sum(),
-        "expected accuracy": f"{100 * model.posterior_.max(axis=1)[truth.index].mean():.1f}",
+        "flagged": table["no_better_than_chance"].sum(),
+        "wrongly": sum(beats_chance(own) for _, own in flagged.groupby("worker")),
+        "confidence": f"{100 * confidence.mean():.1f}",
         "accuracy": f"{accuracy(model.labels_, truth):.1f}",
+        "wrong and sure": f"{100 * (confidence[is_wrong] >= 0.99).mean():.0f}",
     }
 
 

@@ -104,10 +104,10 @@ def _unsorted(model: NoisyLabelClassifier, y: Any, index: Any) -> pd.DataFrame:
 def _aligned(given: Any, index: pd.Index | None, n_rows: int) -> Probabilities:
     """The probabilities in the order of the rows of y."""
     given = as_plain(given)
-    if np.shape(given)[:1] != (n_rows,):
+    if np.shape(given)[:-1] != (n_rows,):
         raise ValueError(
             f"probabilities has shape {np.shape(given)}, but needs a row for each of the {n_rows} "
-            "labels."
+            "labels, and a column for each class."
         )
     if isinstance(given, pd.DataFrame) and index is not None and not given.index.equals(index):
         if not (given.index.is_unique and index.is_unique and given.index.isin(index).all()):

@@ -45,6 +45,11 @@ class Draw:
         self.trusted = order[is_trusted & (not self.is_picked)]
         self.is_bunched = len(self.trusted) > 0 and is_bunched(is_trusted, order)
 
+        if len(self.trusted) and verdicts.plan.aim:  # a sample that began evenly must go on so
+            verdicts.put_in_order(1.0)
+            order = verdicts.order
+            self.trusted = order[order.isin(self.trusted)]
+
         queue = order.difference(self.trusted, sort=False)
         drawn = verdicts.sheet[verdicts.sheet["round"] > 0]
         answered = drawn[drawn["is_answered"]]
@@ -53,6 +58,9 @@ class Draw:
         )
         sample = _without_long_gaps(reached, answered.index)
         self.missing = reached.difference(sample).difference(verdicts.sheet.index)
+        if verdicts.plan.aim and len(self.missing):
+            # The weights may have changed. Rows beyond the gap were then drawn with other chances.
+            sample = sample.intersection(reached[: reached.isin(self.missing).argmax()], sort=False)
         # An unchecked row stands in for each that was withdrawn, and so counts as the worst case.
         # They come first, since an audit draws conclusions from every start of the sample.
         stand_ins = queue.difference(sample.union(known), sort=False)[: verdicts.withdrawn]

@@ -89,17 +89,21 @@ class Verdicts:
         lines = lines.dropna(subset="found").astype({"found": int})
         is_keyed = (lines["round"] > 0) & (lines["seen"] != "")
         self.copy = renumber_copies(rows, lines[is_keyed].groupby("found")["copy"].first())
-        order = random_order(rows, self.copy, self.plan.salt, weights)
-        carried = lines[lines["place"] > 0].sort_values("place")["found"]
-        first = pd.Index(carried[carried.isin(order)].unique())
-        self.order = first.append(order.difference(first, sort=False))
-
-        self.sheet = one_line_a_row(lines, self.order)
+        self._lines = lines
+        self.put_in_order(weights)
         self.notes = notes_by_row(returned, lines, self.sheet)
         self.classes = self._with_trusted()
         self.relabelled, self.new_columns = compare_labels(
             rows, self.sheet[self.sheet.index.isin(self.order)]
         )
+
+    def put_in_order(self, weights: pd.Series | float) -> None:
+        """Set ``order`` and ``sheet`` for a draw with these weights."""
+        order = random_order(self.rows, self.copy, self.plan.salt, weights)
+        carried = self._lines[self._lines["place"] > 0].sort_values("place")["found"]
+        first = pd.Index(carried[carried.isin(order)].unique())
+        self.weights, self.order = weights, first.append(order.difference(first, sort=False))
+        self.sheet = one_line_a_row(self._lines, self.order)
 
     @property
     def untouched(self) -> pd.Series:

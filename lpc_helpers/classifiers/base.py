@@ -64,8 +64,9 @@ class NoisyClassifier(ClassifierMixin, BaseEstimator):
         if sources is not None and None in by_source(self.transition):
             _check_not_weights(pd.Series(as_column(sources, "sources")).infer_objects(), codes)
         parsed = parse_transition(self.transition, sources, codes != MISSING)
-        aligned = align_labels(labels, codes, parsed, given and given.classes_with(labels))
-        aligned.check_learnable()
+        aligned = align_labels(labels, codes, parsed, given and given.classes_with(labels, codes))
+        if given is None or len(labels) > 1:
+            aligned.check_learnable()
         return aligned, parsed
 
     def _read_features(self, X: Any, *, reset: bool) -> Any:

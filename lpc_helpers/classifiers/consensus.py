@@ -31,6 +31,7 @@ class Consensus(BaseEstimator):
     three assume that the crowd as a whole is better than chance. The vote joins the average, which
     tempers their confidence. Labelling rules, which each vote for some classes and otherwise
     abstain, defeat those models. They get the vote, with its ties broken by how the rules overlap.
+    Verdicts then teach each rule's weight.
 
     Parameters
     ----------
@@ -142,7 +143,8 @@ def _check_minus_one(crowd: Answers) -> None:
     if (place := place_of_minus_one(crowd.classes)) == MISSING:
         return
     source, label, _ = crowd.pairs
-    if are_rules(crowd.votes[:, label != place], source[label != place], label[label != place]):
+    kept, is_commonest = label != place, np.bincount(crowd.label).argmax() == place
+    if is_commonest and kept.any() and are_rules(crowd.votes[:, kept], source[kept], label[kept]):
         raise ValueError(ABSTENTION)
     others = tally(crowd)[crowd.item]
     others[np.arange(len(others)), crowd.label] -= crowd.weight

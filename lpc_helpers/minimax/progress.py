@@ -29,7 +29,8 @@ def progress_bar(name: str, verbose: bool = False) -> tqdm:
 
 def is_watched() -> bool:
     """Whether stderr is a terminal or a notebook, where a bar can redraw its line."""
-    return sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel")
+    is_terminal = hasattr(sys.stderr, "isatty") and sys.stderr.isatty()
+    return is_terminal or type(sys.stderr).__module__.startswith("ipykernel")
 
 
 @contextmanager

@@ -12,6 +12,7 @@ ABSTENTION = (
 # An abstention is foreseen at most this share as well as the other labels, and so many standard
 # errors worse.
 MOST_SKILL, LEAST_ERRORS = 0.25, 3
+LEAST_LABELS = 30
 
 
 def place_of_minus_one(classes: np.ndarray) -> int:
@@ -27,7 +28,7 @@ def check_no_abstention(place: int, said: np.ndarray, foreseen: np.ndarray) -> N
     ``foreseen`` has a row of chances for each label that was ``said``, made without that label.
     """
     counts = np.bincount(said, minlength=foreseen.shape[1])
-    if not 0 < counts[place] < len(said):
+    if not LEAST_LABELS <= counts[place] < len(said):
         return
     own_rank = rankdata(foreseen, axis=0)[np.arange(len(said)), said] - (len(said) + 1) / 2
     # For each label, the area under its ROC curve, less the half that chance gives.

@@ -18,18 +18,23 @@ class Probabilities(NamedTuple):
     chances: np.ndarray
     named: np.ndarray | None
 
-    def classes_with(self, labels: np.ndarray) -> np.ndarray | None:
+    def classes_with(self, labels: np.ndarray, codes: np.ndarray) -> np.ndarray | None:
         """The columns' classes, if they are these labels and more. Unnamed ones count from 0."""
         classes = np.arange(self.chances.shape[1]) if self.named is None else np.sort(self.named)
-        is_wider = len(classes) > len(labels) and (positions(labels, classes) != MISSING).all()
-        return classes if is_wider else None
+        columns, rows = positions(labels, classes), np.flatnonzero(codes != MISSING)
+        if len(classes) <= len(labels) or (columns == MISSING).any():
+            return None
+        # Labels that count from 1 fit the column before their own better.
+        own, before = (self.chances[rows, columns[codes[rows]] - shift].sum() for shift in (0, 1))
+        return None if self.named is None and columns.min() > 0 and before >= own else classes
 
     def of_classes(self, classes: np.ndarray) -> np.ndarray:
         """The chances with their columns in this order."""
         if self.chances.shape[1] != len(classes):
             raise ValueError(
                 f"probabilities has shape {self.chances.shape}, but needs a column for each of the "
-                f"classes {brief(classes)}. To include others, name the columns in a DataFrame."
+                f"classes {brief(classes)}. To include others, name the columns in a DataFrame. "
+                "A row with no label must have NaN."
             )
         if self.named is None:
             return self.chances
@@ -49,8 +54,9 @@ def read_probabilities(table: Any, name: str) -> Probabilities:
         is_default = isinstance(table.columns, pd.RangeIndex) and table.columns.step > 0
         named = None if is_default else plain_labels(table.columns, name)
     chances = check_probabilities(np.asarray(table), name)
-    totals, slack = chances.sum(axis=1), ROUNDING * chances.shape[1]
-    misses = np.abs(totals - 1)
+    totals, slack = chances.sum(axis=1), ROUNDING
+    # Any entry may have been rounded down, but a zero not up.
+    misses = np.abs(totals - 1) / np.where(totals > 1, (chances > 0).sum(axis=1), chances.shape[1])
     if misses.max() > slack and np.allclose(chances, chances.round(2), rtol=0, atol=1e-6):
         slack *= 10
     if misses.max() > slack:

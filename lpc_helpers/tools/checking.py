@@ -78,12 +78,16 @@ def with_new_classes(classes: list[str], new: list[str]) -> list[str]:
     return sorted({class_key(name): name for name in [*new, *classes]}.values())
 
 
-def read_trusted(table: Table, names: list[str], classes: list[str]) -> pd.Series:
+def read_trusted(
+    table: Table, names: list[str], classes: list[str], no_label: list[str]
+) -> pd.Series:
     """The verified labels by row number, from the column in ``names``, if there is one."""
     if not names:
         return pd.Series(index=table.cells.index[:0], dtype=object)
     title = f"the trusted column {quote(names[0])}"
-    verdicts = read_words(as_text(table.cells[names[0]]), classes, title)
+    cells = as_text(table.cells[names[0]])
+    is_gap = cells.map(class_key).isin([*map(class_key, no_label)])
+    verdicts = read_words(cells[~is_gap], classes, title)
     verdicts = verdicts[verdicts.isin(classes)]
     if verdicts.empty:
         raise ValueError(f"There is no verdict in {title}. Fill some in, or leave trusted out.")

@@ -1,6 +1,7 @@
 """Whether the values of a column of labels are really classes."""
 
 import re
+from collections import Counter
 
 import numpy as np
 
@@ -34,7 +35,8 @@ def check_classes(names: dict[str, str], n_rows: int, title: str) -> None:
             f"{limit:,}, with two rows a class on average. Merge rare classes, or name "
             "another column."
         )
-    if tagged := [text for text in names.values() if _has_several_tags(text, names)]:
+    sets = Counter(map(_tags, names.values()))
+    if tagged := [text for text in names.values() if _has_several_tags(text, sets)]:
         raise ValueError(
             f"{title} has several tags in one cell, as in {quote(tagged[0])}. A row takes one "
             "label. Make a column of yes and no for each tag, and run on one at a time. If that is "
@@ -50,10 +52,14 @@ def doubtful_classes(classes: list[str]) -> list[str]:
     return [name for name in classes if class_key(name) in words]
 
 
-def _has_several_tags(text: str, names: dict[str, str]) -> bool:
-    """Whether it is a list, or joins other classes. A number with a decimal comma is neither."""
+def _has_several_tags(text: str, sets: Counter[frozenset[str]]) -> bool:
+    """Whether it is a list, joins other classes, or occurs in another order. 1,5 is a number."""
     if LIST_OF_SEVERAL.fullmatch(text):
         return True
-    tags = {class_key(tag.strip(" []")) for tag in BETWEEN_TAGS.split(text)}
-    are_classes = all(tag in names or f"[{tag}]" in names for tag in tags)
-    return len(tags) > 1 and are_classes and not take_apart(text)
+    tags = _tags(text)
+    are_classes = all(frozenset([tag]) in sets for tag in tags)
+    return len(tags) > 1 and (are_classes or sets[tags] > 1) and not take_apart(text)
+
+
+def _tags(text: str) -> frozenset[str]:
+    return frozenset(class_key(tag.strip(" []")) for tag in BETWEEN_TAGS.split(text))

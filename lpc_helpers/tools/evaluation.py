@@ -87,7 +87,7 @@ class Evaluation(CheckingTool):
         table, roles, truth = self._open()
         guesses, classes, notes = _read_guesses(table, with_role(roles, "guesses"), self.no_label)
         choices = with_new_classes(classes, self.new_classes)
-        trusted = read_trusted(table, with_role(roles, "trusted"), choices)
+        trusted = read_trusted(table, with_role(roles, "trusted"), choices, self.no_label)
         cells = table.cells.drop(columns=with_role(roles, "trusted"))
         shown = shown_columns(cells, roles)
         rows = Rows(cells, shown, guesses, *with_role(roles, "id"))
@@ -97,12 +97,8 @@ class Evaluation(CheckingTool):
         weights = draw_weights(Audit(guesses, aim=aim))
         new_draw = Code(str(self.seed), self.budget or FIRST_BUDGET, aim_number)
         stamps = table_stamps(cells[list(guesses)]) if returned.name else ()
-        traits = _traits(guesses, cells[shown])
         verdicts = Verdicts(rows, returned, trusted, new_draw, weights, stamps)
-        draw = Draw(verdicts, traits, self.budget)
-        if aim and len(draw.trusted):  # a sample that began evenly must go on so
-            verdicts = Verdicts(rows, returned, trusted, new_draw, stamps=stamps)
-            draw = Draw(verdicts, traits, self.budget)
+        draw = Draw(verdicts, _traits(guesses, cells[shown]), self.budget)
 
         if aim is None:
             _refuse_tuned_guesses(guesses, verdicts)

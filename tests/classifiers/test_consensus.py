@@ -317,10 +317,10 @@ def test_rules_that_each_vote_for_one_class_keep_up_with_the_vote(n_classes):
     assert not model.sources_["no_better_than_chance"].any()
 
 
-def test_a_few_workers_who_always_give_one_class_are_not_taken_for_rules():
+def test_workers_who_always_give_one_class_are_not_taken_for_rules():
     wide, truth = simulate([0.7] * 16, n=1000, shares=(0.5, 0.5))
-    wide = wide.assign(**{f"lazy{number}": 0 for number in range(3)})
-    answered = np.random.default_rng(0).permuted(np.tile(np.arange(19) < 5, (1000, 1)), axis=1)
+    wide = wide.assign(**{f"lazy{number}": 0 for number in range(8)})
+    answered = np.random.default_rng(0).permuted(np.tile(np.arange(24) < 5, (1000, 1)), axis=1)
     wide = wide.where(answered)
     crowd = read_answers(wide)
     assert not are_rules(crowd.votes, *crowd.pairs[:2])
@@ -352,3 +352,16 @@ def test_minus_one_is_refused_only_where_it_stands_for_no_answer():
         with pytest.raises(ValueError, match="Replace it by NaN"):
             fit(abstaining)
     assert (fit(wide - 1).labels_ == truth - 1).mean() > 0.95
+
+
+def test_verdicts_expose_rules_that_outvote_the_right_ones():
+    wide, truth = one_sided_rules(0)
+    wide["bad"] = wide["its copy"] = np.where((truth == 0) & (truth.index % 3 == 0), 1, np.nan)
+    untaught, taught = fit(wide).labels_, fit(wide, verified=truth[:200]).labels_
+    assert (taught == truth)[200:].mean() > (untaught == truth)[200:].mean() + 0.03
+
+
+def test_minus_one_may_be_a_class_beside_a_rater_who_avoids_another():
+    truth = pd.Series([-1, 0, 1, 1] * 50)
+    wide = pd.DataFrame({"a": truth, "b": truth.replace(0, 1)})
+    assert (fit(wide).labels_ == truth)[truth != 0].all()

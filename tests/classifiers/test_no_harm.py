@@ -126,3 +126,28 @@ def test_blank_labels_are_missing_and_minus_one_must_be_a_class():
     with pytest.raises(ValueError, match="Replace it by NaN"):
         quick().fit(X, np.where(is_gap, -1, truth))
     assert quick().fit(X, truth - 1).score(X, truth - 1) > 0.9
+
+
+def test_unnamed_columns_are_not_matched_to_labels_that_count_from_one():
+    chances, _, y = network(n=300, n_classes=3)
+    with pytest.raises(ValueError, match="name the columns"):
+        rank_suspects(None, y[y < 2] + 1, probabilities=chances[y < 2])
+    assert 0 in set(rank_suspects(None, y[y > 0], probabilities=chances[y > 0])["suggested"])
+
+
+def test_many_classes_do_not_excuse_two_certain_ones():
+    with pytest.raises(ValueError, match="sums to 2"):
+        rank_suspects(None, range(300), probabilities=np.eye(300) + np.eye(300)[::-1])
+
+
+def test_soft_labels_of_a_class_that_is_never_the_likeliest():
+    X = np.arange(200)[:, None] % 2
+    share = 0.05 + 0.4 * X
+    model = NoisyLabelClassifier(random_state=0).fit(X, np.hstack([1 - share, share]))
+    np.testing.assert_allclose(model.predict_proba([[0], [1]])[:, 1], [0.05, 0.45], atol=0.02)
+
+
+def test_a_fit_needs_no_stderr(monkeypatch):
+    monkeypatch.setattr("sys.stderr", None)
+    X, truth = clusters(100, 2, gap=2)
+    assert quick().fit(X, truth).score(X, truth) > 0.9

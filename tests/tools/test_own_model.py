@@ -119,10 +119,12 @@ def test_a_value_that_means_no_label_is_suggested_and_can_be_named_later(codes):
     assert Evaluation(table, "label", no_label="skip").summary["answers"]["label"]["rows"] == 270
 
 
-@pytest.mark.parametrize("cell", ["car#cat", "cat, car", '["car", "cat"]', ["cat", "cow"]])
+@pytest.mark.parametrize(
+    "cell", ["car#cat", "cat#ox", "cat, car", '["car", "cat"]', ["cat", "cow"]]
+)
 def test_several_tags_in_a_cell_are_refused(cell):
     table = network(60)[0].astype({"label": object})
-    table.at[5, "label"] = cell
+    table.at[5, "label"], table.at[6, "label"] = cell, "ox#cat" if cell == "cat#ox" else "cat"
     for tool in LabelReport, Evaluation:
         with pytest.raises(ValueError, match="A row takes one label"):
             tool(table, "label")
@@ -165,3 +167,29 @@ def test_too_many_classes_for_the_tables_size_are_refused(module, message, monke
     table = network(60)[0].assign(text=[f"a few words on row {row}" for row in range(60)])
     with pytest.raises(ValueError, match=message):
         LabelReport(table.assign(label=[*CLASSES] * 20), "label")
+
+
+def test_a_model_that_has_learnt_the_verdicts_is_not_called_perfect(codes):
+    table, truth = network()
+    table.loc[::5, "p_" + CLASSES] = [0.0, 0.0, 1.0]
+    sheet = LabelReport(table, "label", id="image", probabilities="p_").to_check.assign(
+        verdict=truth
+    )
+    table.loc[sheet.index, "p_" + CLASSES] = 1.0 * (sheet[["verdict"]].to_numpy(object) == CLASSES)
+    report = LabelReport(table, "label", id="image", probabilities="p_", checked=sheet)
+    error = (CLASSES[table.iloc[:, :3].to_numpy().argmax(axis=1)] != truth).mean()
+    assert covers(report.summary["clean_error"], error)
+    assert "relabelled_after_draw" in codes(report)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_aimed_sample_stays_honest_when_the_weights_change(seed):
+    """The first model puts the wrong labels' rows in the rare class, and the second does not."""
+    better, truth = network()
+    first, is_wrong = better.copy(), better["label"] != truth
+    first.loc[is_wrong, "p_" + CLASSES] = [0.0, 0.0, 1.0]
+    given = {"label": "label", "id": "image", "probabilities": "p_", "seed": seed}
+    sheet = LabelReport(first, aim="cow", **given).to_check.assign(verdict=truth)
+    report = LabelReport(better, checked=sheet, **given)
+    assert covers(report.summary["wrong_labels"], is_wrong.sum())
+    assert report.summary["checks"]["verified"] == 200

@@ -20,9 +20,7 @@ from .rules import are_rules, rule_posterior
 # The prior's worth in answers: for a source's accuracy, each entry of its matrix, and each model.
 PRIOR_ANSWERS = 3
 # As a probability, the vote gets this many more answers, spread evenly over the classes.
-EVEN_VOTES, EVEN_RULE_VOTES = 2, 0.5
-# Among rules, their own model has so little weight that it mostly breaks ties.
-RULE_WEIGHT = 0.25
+EVEN_VOTES = 2
 SUBTYPES = 3
 STARTS = 3
 MAX_ROUNDS = 100
@@ -38,15 +36,12 @@ def average_posterior(
 
     They give a source one accuracy, one matrix (Dawid and Skene, 1979), or one matrix for each
     subtype of a class, which lets sources err on the same items (Li, Rubinstein and Cohn, 2019).
-    All three multiply evidence, and so are too sure. The vote keeps the doubt of a split crowd.
-    Any verdicts weight the four.
+    All three multiply evidence, and so are too sure. The vote keeps the doubt of a split crowd,
+    but never overrules them. Any verdicts weight the four.
     """
-    has_rules = are_rules(crowd.votes, *crowd.pairs[:2])
-    even_votes = EVEN_RULE_VOTES if has_rules else EVEN_VOTES
-    vote = rows_to_distributions(tally(crowd) + even_votes / len(crowd.classes))
-    if has_rules:
-        by_rule = rule_posterior(crowd, vote_shares(crowd))
-        return write_in(crowd, RULE_WEIGHT * by_rule + (1 - RULE_WEIGHT) * vote)
+    if are_rules(crowd.votes, *crowd.pairs[:2]):
+        return write_in(crowd, rule_posterior(crowd, tally(crowd)))
+    vote = rows_to_distributions(tally(crowd) + EVEN_VOTES / len(crowd.classes))
     shares = vote_shares(crowd)[:, :, None]
     fit = delayed(partial(fit_model, crowd, on_round=on_round))
     # Subtypes start as a random split of each class, and where they end depends on that split.
@@ -60,7 +55,10 @@ def average_posterior(
     if len(np.unique(crowd.verified[known])) < 2:
         known = known[:0]  # verdicts of one class would only reward the model that favours it
     weights = _model_weights(fits[:, known, crowd.verified[known]])
-    return write_in(crowd, np.tensordot(weights, fits, axes=1).clip(0, 1))
+    mixed = np.tensordot(weights, fits, axes=1)
+    models = np.average(fits[:-1], axis=0, weights=weights[:-1])
+    is_overruled = mixed.argmax(axis=1) != models.argmax(axis=1)
+    return write_in(crowd, np.where(is_overruled[:, None], models, mixed).clip(0, 1))
 
 
 def write_in(crowd: Answers, posterior: np.ndarray) -> np.ndarray:

@@ -115,13 +115,17 @@ def rows_to_check(inputs: Inputs) -> Rows:
         ]
         shown = [name for name in shown if name not in varies]
     votes = majority(answers["label"], answers["item"]).reindex(item.unique())
-    return Rows(cells.loc[votes.index], shown, votes.to_frame("label"), *with_role(roles, "id"))
+    judged = votes.to_frame("label")
+    if (chances := inputs.labels.chances) is not None:
+        judged["model"] = chances.idxmax(axis=1).astype(object)[votes.index].where(votes.notna())
+    return Rows(cells.loc[votes.index], shown, judged, *with_role(roles, "id"))
 
 
 def read_verdicts(inputs: Inputs, rows: Rows, given: dict[str, Any]) -> tuple[Verdicts, str | None]:
     """The verdicts so far, and the class that the draw aims at."""
     choices = with_new_classes(inputs.labels.classes, given["new_classes"])
-    trusted = read_trusted(inputs.table, with_role(inputs.roles, "trusted"), choices)
+    column = with_role(inputs.roles, "trusted")
+    trusted = read_trusted(inputs.table, column, choices, given["no_label"])
     by_item = trusted.groupby(inputs.items.item[trusted.index])
     if (is_torn := by_item.nunique() > 1).any():
         torn = by_item.get_group(is_torn.idxmax()).drop_duplicates()
@@ -135,12 +139,8 @@ def read_verdicts(inputs: Inputs, rows: Rows, given: dict[str, Any]) -> tuple[Ve
         stamps = table_stamps(inputs.table.cells[with_role(inputs.roles, "label")])
     aim, aim_number = read_aim(given["aim"], inputs.labels.classes, returned)
     weights: pd.Series | float = 1.0
-    if aim and trusted.empty:  # a sample that began evenly must go on so
-        guesses = rows.labels
-        if (chances := inputs.labels.chances) is not None:
-            guesses = guesses.assign(model=chances.idxmax(axis=1))
-        if (guesses == aim).any(axis=None):
-            weights = draw_weights(Audit(guesses, aim=aim))
+    if (rows.labels == aim).any(axis=None):
+        weights = draw_weights(Audit(rows.labels, aim=aim))
     new_draw = Code(str(given["seed"]), given["budget"] or FIRST_BUDGET, aim_number)
     trusted = by_item.first().rename_axis(None)
     return Verdicts(rows, returned, trusted, new_draw, weights, stamps), aim

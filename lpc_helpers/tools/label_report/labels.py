@@ -75,6 +75,8 @@ def read_labels(table: Table, roles: dict[str, str], given: dict[str, Any]) -> L
     chances = None
     if columns := with_role(roles, "probabilities"):
         chances = read_chances(table, columns, classes, given["decimal"])
+        if files and sorted(chances) != classes:
+            raise ValueError("transition and probabilities must name the same true classes.")
         classes = sorted(chances)
     answers["source"], merged = _sources(sources, answers["label"], len(classes))
     if flip_rate is not None:

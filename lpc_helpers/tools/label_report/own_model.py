@@ -46,5 +46,6 @@ def _classes_of(names: list[str], classes: list[str]) -> list[str]:
             return [known.get(key, name[cut:]) for key, name in zip(keys, names, strict=True)]
     raise ValueError(
         f"The columns {quote_all(names)} do not name each of the classes {quote_all(classes)} "
-        f"once. Call each column after its class, as in {quote('p_' + classes[0])}."
+        f"once. Call each column after its class, as in {quote('p_' + classes[-1])}. If a value "
+        "means no label, name it in no_label."
     )

@@ -13,7 +13,7 @@ from ..checking import SET_ASIDE, CheckingTool, with_new_classes
 from ..columns import with_role
 from ..listings import PREDICTIONS, as_typed, for_python, table_bytes
 from ..parameters import is_given
-from .fits import Opinion, crowd_opinion, fit_model, likeliest, model_opinion, traits_of_items
+from .fits import Opinion, crowd_opinion, fit_model, model_opinion, traits_of_items
 from .inputs import Inputs, answers_with_verdicts, read_inputs, read_verdicts, rows_to_check
 from .mending import mend, mended_table, propose
 from .summary import describe_for_page, summarise
@@ -125,7 +125,7 @@ class LabelReport(CheckingTool):
 
         features, chances, tested, predicted = inputs.features, inputs.labels.chances, None, None
         if chances is not None:
-            predicted = likeliest(chances.loc[rows.labels.dropna().index])
+            predicted = rows.labels["model"].dropna()
         elif features is not None:
             tested = train_model(inputs, features, answers, verdicts.rows, classes, given)
             predicted = tested.on_held_out

@@ -21,7 +21,7 @@ class Sample:
     """Judges ``guesses``: a class for each of some items, such as its label or a prediction.
 
     An even sample has exact intervals. An aimed one needs ``Audit``, which allows for the weights.
-    With ``groups`` of items that may be alike, an interval is for new rows like these too.
+    With ``groups`` of items that may be alike, an even sample's interval is for new rows too.
     """
 
     draw: Draw
