@@ -26,6 +26,7 @@ TEXTS = {Path(name).name: name for name in TEXT_FILES}
 REAL = [*TEXTS, "music", "tumours", "satimage"]
 INVENTED = ["100 classes", "a class of 2%"]
 MOST_TRAINING_ROWS, RULES_PER_CLASS = 2500, 8
+FIRST_SEEDS, FRESH_SEEDS = range(4), range(4, 24)
 
 
 def labelled_set(folder: Path, name: str, noise: str, rng: np.random.Generator) -> tuple:
@@ -146,33 +147,38 @@ def quietly(trial, *arguments) -> dict:
         return trial(*arguments)
 
 
+def run(trial, folder: Path, sets: list[tuple], seeds: range, jobs: int) -> pd.DataFrame:
+    """Each method's score in percent, by set, variant and seed."""
+    runs = [(*each, seed) for each in sets for seed in seeds]
+    found = Parallel(jobs)(delayed(quietly)(trial, folder, *each) for each in runs)
+    return 100 * pd.DataFrame(found, pd.MultiIndex.from_tuples(runs))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--draws", type=int, default=4)
     parser.add_argument("--jobs", type=int, default=-1)
     options, lines = parser.parse_args(), []
     for title, trial, sets in cases(options.folder):
-        runs = [(*each, seed) for each in sets for seed in range(options.draws)]
-        found = Parallel(options.jobs)(
-            delayed(quietly)(trial, options.folder, *run) for run in runs
-        )
-        names = [", ".join(filter(None, run[:2])) for run in runs]
-        scores = 100 * pd.DataFrame(found, names)
-        means = scores.groupby(level=0, sort=False).mean()
+        scores = run(trial, options.folder, sets, FIRST_SEEDS, options.jobs)
+        means = scores.groupby(level=[0, 1], sort=False).mean()
         print(title, means.round(1), sep="\n", flush=True)
-        leads = means["ours"] - means.drop(columns="ours").max(axis=1)
+        rivals = means.drop(columns="ours")
+        leads = means["ours"] - rivals.max(axis=1)
         worst = leads.idxmin()
-        rival = means.drop(columns="ours").loc[worst].idxmax()
-        error = (scores["ours"] - scores[rival])[worst].sem()
+        rival = rivals.loc[worst].idxmax()
+        # The worst of many noisy means is partly bad luck, so that set is measured afresh.
+        again = run(trial, options.folder, [worst], FRESH_SEEDS, options.jobs)
+        fresh = again["ours"] - again[rival]
         lines.append(
             {
                 "estimator": title,
                 "sets": len(sets),
                 "mean lead": f"{leads.mean():+z.1f}",
-                "worst set": worst.removesuffix(", verdicts"),
+                "worst set": ", ".join(filter(None, worst)).removesuffix(", verdicts"),
                 "against": rival,
-                "lead there": f"{leads[worst]:+z.1f} ± {error:.1f}",
+                "lead there": f"{leads[worst]:+z.1f}",
+                "on fresh draws": f"{fresh.mean():+z.1f} ± {fresh.sem():.1f}",
             }
         )
     publish("worst_cases", pd.DataFrame(lines))

@@ -19,9 +19,9 @@ from ..migrations import opens_old_pickles
 from ..noise.abstention import check_no_abstention, place_of_minus_one
 from ..noise.labels import MISSING, class_columns
 from ..noise.probabilities import Probabilities
-from ..noise.sources import read_items
+from ..noise.sources import NoisyLabels, read_items
 from .base import NoisyClassifier
-from .blend.from_labels import learn_labels
+from .blend.from_labels import Fit, learn_labels
 from .blend.from_probabilities import learn_from_probabilities
 from .blend.from_verdicts import correct_labels, learn_corrected
 from .blend.items import Rows, read_givers, read_groups
@@ -199,13 +199,7 @@ class NoisyLabelClassifier(NoisyClassifier):
         weight = read_weights(sample_weight, n_rows)
         if self.estimator is not None:
             check_estimator(self.estimator, is_weighted=len({*weight} - {0}) > 1)
-        if X is None:
-            features, example = (
-                None,
-                read_items(np.arange(n_rows) if items is None else items, n_rows),
-            )
-        else:
-            features, example = self._fit_features(X, checked, items)
+        features, example = self._fit_features(X, checked, items)
         group = read_groups(groups, example, labels.labelled & (weight > 0))
         soft = shares and shares.of_classes(labels.classes)
         rows = Rows(labels, example, read_givers(sources, n_rows), weight, group, soft)
@@ -216,12 +210,12 @@ class NoisyLabelClassifier(NoisyClassifier):
                 return make_learners(table, rng)
             return [OwnClassifier(self.estimator, among, int(rng.integers(2**31)))]
 
-        own, unknown = features, [] if shares else parsed.to_estimate
+        unknown = [] if shares else parsed.to_estimate
         if given is None:
+            own = features
             fit = learn_labels(learners(features, labels.classes), features, rows, unknown)
-            if (place := place_of_minus_one(labels.classes)) != MISSING and not shares:
-                said = labels.likelihood()[fit.items.rows].argmax(axis=1)
-                check_no_abstention(place, said, softmax(fit.logits, axis=1))
+            if not shares:
+                _check_minus_one(labels, fit)
         else:
             own = Raw(given.of_classes(labels.classes))
             fit = learn_from_probabilities(own, rows, unknown)
@@ -297,6 +291,8 @@ class NoisyLabelClassifier(NoisyClassifier):
         if self.estimator is not None and self.embeddings:
             raise ValueError("estimator is given X as it is, so leave embeddings out.")
         example = None if items is None else read_items(items, checked.shape[0])
+        if X is None:
+            return None, np.arange(len(checked)) if example is None else example
         self.encoder_: Any = None if self.estimator is not None else TableEncoder(self.embeddings)
         if self.encoder_ is not None:
             table = self.encoder_.read(checked, fit=True)
@@ -332,6 +328,12 @@ def chance_of_other(posterior: np.ndarray, column: np.ndarray) -> np.ndarray:
     """The chance that each row's class is not its ``column``; NaN where that is ``MISSING``."""
     other = posterior.sum(axis=1, where=np.arange(posterior.shape[1]) != column[:, None])
     return np.where(column == MISSING, np.nan, np.minimum(other, 1))
+
+
+def _check_minus_one(labels: NoisyLabels, fit: Fit) -> None:
+    if (place := place_of_minus_one(labels.classes)) != MISSING:
+        said = labels.likelihood()[fit.items.rows].argmax(axis=1)
+        check_no_abstention(place, said, softmax(fit.logits, axis=1))
 
 
 def _raw(X: Any) -> Raw:
