@@ -117,7 +117,7 @@ PARAMETERS = {
     "probabilities": Parameter(
         read_names,
         "Columns of out-of-sample probabilities from a model of your own, one named after each "
-        "class. List them, or give the start of their names, such as p_.",
+        "class, as in p_cat. List them, or give the start that their names share.",
     ),
     "no_label": Parameter(read_names, "Values that mean no label or no answer, such as Skip."),
     "checked": Parameter(
