@@ -58,7 +58,7 @@ class NoisyLabelClassifier(NoisyClassifier):
         "estimate". Estimating from single noisy labels assumes that most labels are right and
         that each class has a region where it is nearly certain: the anchor points of Liu and Tao
         (2016). Without such regions the rates are not identified, and tend to come out too low.
-        A lopsided estimate that could do harm is replaced by a symmetric one.
+        An asymmetric estimate that could do harm is replaced by a symmetric one.
     estimator : classifier or pipeline with ``predict_proba``, optional
         It replaces the built-in models, and is given X as it is. Clones of it are fitted on five
         folds and on all rows, once for the labels and twice more if there are verified rows.
@@ -188,7 +188,7 @@ class NoisyLabelClassifier(NoisyClassifier):
         sample_weight: Any,
         given: Probabilities | None = None,
     ) -> "NoisyLabelClassifier":
-        """``given`` probabilities stand in for our models. X may then be None, and none is kept."""
+        """``given`` probabilities replace our models. Then X may be None, and predict fails."""
         checked = given.chances if given and X is None else self._read_table(X, reset=True)
         n_rows, rng = checked.shape[0], np.random.default_rng(self.random_state)
         index, shares = index_of(y, X), None

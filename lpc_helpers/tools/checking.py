@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..checks import SHEET_NAME, Draw, next_sheet, sheet_bytes
 from ..checks.words import CANNOT_TELL, read_words
-from ..features.spelling import as_text, quote
+from ..features.spelling import as_text, map_distinct, quote
 from ..tables import Table, class_key, csv_bytes
 from .listings import row_names
 from .pages import render
@@ -86,7 +86,7 @@ def read_trusted(
         return pd.Series(index=table.cells.index[:0], dtype=object)
     title = f"the trusted column {quote(names[0])}"
     cells = as_text(table.cells[names[0]])
-    is_gap = cells.map(class_key).isin([*map(class_key, no_label)])
+    is_gap = map_distinct(cells, class_key).isin([*map(class_key, no_label)])
     verdicts = read_words(cells[~is_gap], classes, title)
     verdicts = verdicts[verdicts.isin(classes)]
     if verdicts.empty:

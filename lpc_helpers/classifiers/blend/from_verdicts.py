@@ -35,7 +35,7 @@ class Correction:
     truth : array
         Its verdict, or ``MISSING``.
     pooled, trust : array
-        The pool's posterior, and its share of the say. Neither has used the item's own verdict.
+        The pool's posterior, made without the item's own verdict, and the weight that it gets.
     posterior : array
         That, mixed with what the labels alone say.
     widen : array

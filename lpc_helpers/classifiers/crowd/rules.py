@@ -14,7 +14,7 @@ from ...noise.sampling import FALSE_ALARM
 from ...noise.sources import rows_to_distributions
 from .answers import Answers
 
-# The sources are taken for rules if one-sided ones have the say on this share of the items.
+# The sources are taken for rules if one-sided ones give most votes on this share of the items.
 LEAST_SHARE = 0.15
 # They are lazy workers if the others agree among themselves, and at most this share as well with
 # them. Both take so many pairs of votes to show.
@@ -39,9 +39,10 @@ def are_rules(votes: sparse.csr_array, source: np.ndarray, label: np.ndarray) ->
         return False
     # A worker who always gives one class is no rule, and the other sources can show that.
     to_label = sparse.csr_array((np.ones(len(label)), (np.arange(len(label)), label)))
-    own, others = (votes * (is_one_sided[source] == side) @ to_label for side in (True, False))
-    among_others = _agreement(others.toarray(), others.toarray(), is_same=True)
-    with_others = _agreement(own.toarray(), others.toarray(), is_same=False)
+    own = (votes * is_one_sided[source] @ to_label).toarray()
+    others = (votes * ~is_one_sided[source] @ to_label).toarray()
+    among_others = _agreement(others, others, is_same=True)
+    with_others = _agreement(own, others, is_same=False)
     return not (among_others > LEAST_AGREEMENT and with_others < LAZY_SHARE * among_others)
 
 

@@ -52,7 +52,7 @@ def judge_sources(
     """
     votes = np.bincount(crowd.source, crowd.weight)
     error = np.bincount(crowd.source, crowd.weight * (1 - p_right)) / votes
-    # About half of the posterior's doubt is the vote's, which the error has counted already.
+    # Half of the posterior's doubt was margin enough on the crowds of the benchmarks.
     doubt = np.bincount(crowd.source, crowd.weight * (1 - p_best)) / votes / 2
     weight = crowd.weight * is_tested
     wrong = np.bincount(crowd.source, weight * (1 - p_right))

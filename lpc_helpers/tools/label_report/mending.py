@@ -47,7 +47,7 @@ def mend(rows: pd.DataFrame, opinion: Opinion, sample: pd.Index) -> pd.DataFrame
     The random ``sample`` of items tests the suggestions: one *fixes* a wrong label, or *breaks* a
     right one. They are taken only if they fix more than they break in all. Even so, a class is
     left alone if they fixed fewer than two of its labels, or broke more than they fixed. Classes
-    with few rows in the sample find those two fixes together.
+    with few rows in the sample count their fixes together.
 
     Returns
     -------

@@ -12,7 +12,7 @@ from ..columns import read_features
 
 
 def probability_columns(table: Table, given: list[str]) -> list[str]:
-    """The names as they were given, or all that start like the only one."""
+    """The names as they were given, or for a single prefix, all that start with it."""
     if len(given) != 1:
         return given
     start = fold(given[0]).removesuffix("*")
@@ -38,7 +38,7 @@ def read_chances(table: Table, names: list[str], classes: list[str], decimal: st
 
 
 def _classes_of(names: list[str], classes: list[str]) -> list[str]:
-    """Each column's class, which is its name less the start that all share, or part of that."""
+    """Each column's class: its name without a shared prefix, as cat is for p_cat."""
     known = {class_key(name): name for name in classes}
     for cut in range(len(os.path.commonprefix(names)) + 1):
         keys = [class_key(name[cut:]) for name in names]
