@@ -38,6 +38,7 @@ parts:
       - file: notebooks/18_real_noise
       - file: notebooks/19_audit
       - file: notebooks/21_verified_rows
+      - file: notebooks/26_cleanup
       - file: notebooks/22_crowds
   - caption: Appendix
     chapters:

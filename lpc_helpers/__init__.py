@@ -26,8 +26,8 @@ _PUBLIC = {
     "features": "ColumnWarning",
     "classifiers": "Consensus LPC KernelLPC MeanClassifier NoisyLabelClassifier SampleWarning "
     "UnbiasedClassifier",
-    "assess": "Audit certify clean_accuracy_scorer estimate_clean_error noise_sensitivity "
-    "rank_suspects",
+    "assess": "Audit Cleanup certify clean_accuracy_scorer estimate_clean_error "
+    "noise_sensitivity rank_suspects",
     "tools": "Evaluation LabelReport load_model",
 }
 _HOME = {name: package for package, names in _PUBLIC.items() for name in names.split()}

@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ..classifiers import SampleWarning
-from ..features.spelling import with_new_classes
 from ..noise.estimate import check_confidence
-from ..noise.labels import MISSING, as_column, brief, encode_labels, positions
+from ..noise.labels import as_column, brief
 from ..noise.sampling import is_bunched, looks_random, traits_of_guesses
 from .auditing import quantities
 from .auditing.draw import SKIPPED, UNSEEN, Draw, aimed_weights, own_generator, weighted_order
@@ -20,6 +19,7 @@ from .auditing.guesses import read_guesses
 from .auditing.intervals import Interval, intervals
 from .auditing.quantities import Quantity
 from .auditing.saving import read_state, write_state
+from .auditing.verdicts import add_verdicts, find_rows
 from .auditing.wealth import accounts
 
 PICKED = (
@@ -201,28 +201,13 @@ class Audit:
         """
         if not isinstance(truth, pd.Series | Mapping):
             raise ValueError("Verdicts must name their rows. Pass pd.Series(verdicts, index=rows).")
-        truth, draw = pd.Series(truth), self._draw
-        rows = self._rows(truth.index)
-        named, codes = encode_labels(truth, "truth")
-        labels = with_new_classes(self._labels, named, "truth with guesses")
-        verdicts = np.append(positions(named, labels), MISSING)[codes]
-        is_given = verdicts != MISSING
-
-        updated = draw.truth.copy()
-        skipped = np.intersect1d(rows[~is_given], draw.order[: draw.handed_out])
+        draw, index = self._draw, self._guesses.index
+        self._labels, updated, blank = add_verdicts(
+            pd.Series(truth), index, self._labels, draw.truth, correct=correct
+        )
+        skipped = np.intersect1d(blank, draw.order[: draw.handed_out])
         updated[skipped[updated[skipped] == UNSEEN]] = SKIPPED
-        rows, verdicts = rows[is_given], verdicts[is_given]
-        updated[rows] = verdicts
-        for others in [updated[rows]] if correct else [updated[rows], draw.truth[rows]]:
-            if len(clashes := np.flatnonzero((others >= 0) & (others != verdicts))):
-                first = clashes[0]
-                raise ValueError(
-                    f"Row {self._guesses.index[rows[[first]]].tolist()[0]!r} has verdicts that "
-                    f"conflict: {brief(labels[[others[first], verdicts[first]]])}. Nothing was "
-                    "changed. To replace an earlier verdict, record one with correct=True."
-                )
         draw.update(updated)
-        self._labels = labels
         return self
 
     def error(self, name: Any, *, new_rows: bool = False) -> Interval:
@@ -368,15 +353,6 @@ class Audit:
             )
         return labels.index(label)
 
-    def _rows(self, names: pd.Index) -> np.ndarray:
-        rows = self._guesses.index.get_indexer(names)
-        if (rows == MISSING).any():
-            raise ValueError(
-                f"Unknown rows: {brief(names[rows == MISSING])} are not in the guesses' index, "
-                f"which starts {brief(self._guesses.index[:3])}. Nothing was changed."
-            )
-        return rows
-
 
 def draw_weights(audit: Audit) -> pd.Series:
     """Each row's weight in the draw. All are 1, unless the audit has an aim."""
@@ -389,7 +365,7 @@ def follow_draw(audit: Audit, weights: pd.Series, reached: int, verdicts: pd.Ser
     The checker has come as far as the ``reached``-th row. A verdict on a later one was picked.
     """
     draw = audit.record(verdicts)._draw
-    draw.order = audit._rows(weights.index)
+    draw.order = find_rows(audit._guesses.index, weights.index)
     draw.weights[draw.order] = weights / weights.mean()
     draw.handed_out = draw.returned = reached
     return audit

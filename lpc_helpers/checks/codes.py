@@ -11,8 +11,9 @@ from ..migrations import upgrade_check_code
 
 OWN_COLUMNS = ROW, VERDICT, CODE = ["row", "verdict", "check code"]
 DRAW_FIELDS = ["salt", "budget", "aim", "size"]
+TEST_FIELDS = ["test", "stop", "allowed", "before"]
 _NUMBER, _DIGEST = r"-(\d{1,7})", r"-([0-9a-f]*)"
-CODE_FORM = re.compile(f"v2{_DIGEST}{_NUMBER * 7}{_DIGEST * 3}")
+CODE_FORM = re.compile(f"v2{_DIGEST}{_NUMBER * 7}{_DIGEST * 3}(?:{_NUMBER * 5})?")
 
 
 class Code(NamedTuple):
@@ -31,6 +32,9 @@ class Code(NamedTuple):
         For a row that was drawn on a sheet of format 1, its place in that draw. Otherwise 0.
     copy, seen, hidden, labels
         The row's key and digests, as in ``Rows``.
+    sheet, test, stop, allowed, before
+        Only in a cleanup: the number of the sheet that asked for the row, the three numbers of the
+        ``Test``, and how many verdicts came before it.
     """
 
     salt: str = ""
@@ -44,9 +48,14 @@ class Code(NamedTuple):
     seen: str = ""
     hidden: str = ""
     labels: str = ""
+    sheet: int = 0
+    test: int = 0
+    stop: int = 0
+    allowed: int = 0
+    before: int = 0
 
     def __str__(self) -> str:
-        return "-".join(map(str, ["v2", *self]))
+        return "-".join(map(str, ["v2", *self])).removesuffix("-0" * 5)
 
 
 def read_code(text: str, file_name: str) -> Code:
@@ -57,5 +66,5 @@ def read_code(text: str, file_name: str) -> Code:
             f"{file_name} has the {CODE} {quote(text)}, which was altered, or was written by a "
             "later version of lpc-helpers. Restore it, or upgrade."
         )
-    salt, *numbers, seen, hidden, labels = match.groups()
-    return Code._make([salt, *map(int, numbers), seen, hidden, labels])
+    parts = zip(Code(), match.groups("0"), strict=True)
+    return Code._make(int(part) if default == 0 else part for default, part in parts)

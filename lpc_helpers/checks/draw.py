@@ -36,6 +36,8 @@ class Draw:
         The drawn rows of all sheets, with the next one.
     to_do : Index
         The rows that the next sheet asks about, in order.
+    sheets : Series
+        In a cleanup, the number of the sheet that asked for each row.
     """
 
     def __init__(self, verdicts: Verdicts, traits: pd.DataFrame, budget: int | None) -> None:
@@ -77,6 +79,7 @@ class Draw:
         self.asked = _as_far_as(queue, asked.append(fresh))
         again = verdicts.edited.union(verdicts.sheet.index[verdicts.sheet["is_disputed"]])
         self.to_do = again.append(self.asked).unique().difference(done, sort=False)
+        self.sheets = verdicts.sheet["sheet"]
 
     @property
     def counts(self) -> dict[str, int]:

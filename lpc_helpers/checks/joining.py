@@ -16,6 +16,7 @@ def one_line_a_row(lines: pd.DataFrame, order: pd.Index) -> pd.DataFrame:
     best_first = lines.sort_values(["is_answered", "round"], ascending=False, kind="stable")
     sheet = best_first.drop_duplicates("found").set_index("found").rename_axis(None)
     sheet["is_below"] = (lines["is_below"] | ~is_drawn).groupby(lines["found"]).all()
+    sheet["sheet"] = lines.groupby("found")["sheet"].max()
 
     # A later round's verdict settles a dispute of an earlier one.
     given = lines[is_answer & (lines["verdict"] != CANNOT_TELL)]

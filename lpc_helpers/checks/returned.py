@@ -44,7 +44,7 @@ class Returned:
         coded = self.lines[self.lines["salt"] != ""]
         if coded.empty:
             return None
-        is_drawn = coded["round"] > 0
+        is_drawn = coded["round"] + coded["sheet"] > 0
         merit = coded.assign(answers=is_drawn & coded["verdict"].notna(), drawn=is_drawn)
         totals = merit.groupby(DRAW_FIELDS)[["answers", "drawn"]].sum()
         salt, budget, aim, size = totals.sort_values(["answers", "drawn"], kind="stable").index[-1]

@@ -26,7 +26,7 @@ NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 def next_sheet(draw: Draw, shown: list[str]) -> pd.DataFrame:
     """The rows to do, above every verdict so far. It is indexed by row number."""
     verdicts, earlier = draw.verdicts, draw.verdicts.sheet
-    done = earlier.dropna(subset="verdict")
+    done = earlier.dropna(subset="verdict").drop(draw.to_do, errors="ignore")
     rows = draw.to_do.append(done.index)
     # A drawn row whose verdict came from elsewhere stays marked as not drawn.
     rounds = pd.Series((draw.round + 1) * draw.to_do.isin(draw.asked), draw.to_do)
@@ -36,6 +36,7 @@ def next_sheet(draw: Draw, shown: list[str]) -> pd.DataFrame:
         rounds=rounds.combine_first(done["round"].where(done["is_answered"], 0)),
         places=earlier["place"],
         labels=done["labels"][done["labels"] != ""],
+        sheets=draw.sheets,
     )
     cells = cells_to_show(verdicts, rows, shown)
     parts = [
@@ -66,12 +67,14 @@ def check_codes(verdicts: Verdicts, rows: pd.Index, **given: pd.Series) -> pd.Se
         "seen": keys.seen,
         "hidden": keys.hidden,
         "labels": keys.label_digests.sum(axis=1),
+        "sheets": pd.Series(0, keys.seen.index),
     }
     for name, values in given.items():
         parts[name] = values.combine_first(parts[name]).astype(parts[name].dtype)
     lines = pd.DataFrame(parts).loc[rows].itertuples(index=False)
     draw = [*verdicts.plan[: len(DRAW_FIELDS)], verdicts.withdrawn]
-    return pd.Series([str(Code._make([*draw, *line])) for line in lines], rows, object, CODE)
+    codes = [str(Code._make([*draw, *line, *verdicts.test])) for line in lines]
+    return pd.Series(codes, rows, object, CODE)
 
 
 def sheet_bytes(

@@ -43,6 +43,13 @@ def count_withdrawn(lines: pd.DataFrame, is_gone: pd.Series, columns: list[str])
     return 0
 
 
+def is_test_changed(rows: Rows, tested: pd.DataFrame) -> bool:
+    """Whether a row that a cleanup tested is gone, or has other cells or labels than it had."""
+    tested = tested.dropna(subset="verdict")
+    now = rows.hidden + rows.label_digests.sum(axis=1) if len(tested) else rows.seen
+    return bool((tested["found"].map(now) != tested["hidden"] + tested["labels"]).any())
+
+
 def _is_among(digests: pd.Series, joined: pd.Series) -> pd.Series:
     def holds(digest: str, text: str) -> bool:
         return any(text.startswith(digest, at) for at in range(0, len(text), SHORT_DIGEST))

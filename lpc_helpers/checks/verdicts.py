@@ -5,7 +5,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from ..features.spelling import quote
-from .codes import CODE, DRAW_FIELDS, ROW, VERDICT, Code
+from .codes import CODE, DRAW_FIELDS, ROW, TEST_FIELDS, VERDICT, Code
 from .joining import notes_by_row, one_line_a_row
 from .keys import SHORT_DIGEST, Rows, digest, table_digest
 from .matching import (
@@ -18,7 +18,7 @@ from .matching import (
 )
 from .order import random_order, renumber_copies
 from .returned import Returned
-from .tampering import compare_labels, count_withdrawn
+from .tampering import compare_labels, count_withdrawn, is_test_changed
 from .words import CANNOT_TELL
 
 
@@ -62,6 +62,8 @@ class Verdicts:
         Whether rows or labels have changed since the draw, in a table that has not grown.
     is_outdated : bool
         Whether a sample from a sheet of format 1 is no longer one, since its table has changed.
+    test, is_test_changed
+        The ``TEST_FIELDS`` of a cleanup's latest test, and whether its rows have changed since.
     """
 
     def __init__(
@@ -86,8 +88,11 @@ class Verdicts:
         self.withdrawn = max(lines["withdrawn"], default=0)
         self.withdrawn += count_withdrawn(lines, is_gone, list(rows.labels))
 
+        self.test = max(map(tuple, lines[TEST_FIELDS].to_numpy().tolist()), default=(0, 0, 0, 0))
+        self.is_test_changed = is_test_changed(rows, lines[lines["sheet"] == (self.test[0] or -1)])
+
         lines = lines.dropna(subset="found").astype({"found": int})
-        is_keyed = (lines["round"] > 0) & (lines["seen"] != "")
+        is_keyed = (lines["round"] + lines["sheet"] > 0) & (lines["seen"] != "")
         self.copy = renumber_copies(rows, lines[is_keyed].groupby("found")["copy"].first())
         self._lines = lines
         self.put_in_order(weights)
@@ -134,12 +139,13 @@ class Verdicts:
                 is_drawn &= ~is_carried
             else:
                 self.plan = plan._replace(salt=content)
-        return lines.assign(**lines[["round", "place", "withdrawn"]].mul(is_drawn, axis=0))
+        of_draw = ["round", "place", "withdrawn", "sheet", *TEST_FIELDS]
+        return lines.assign(**lines[of_draw].mul(is_drawn, axis=0))
 
     def _find_rows(self, returned: Returned, lines: pd.DataFrame) -> pd.DataFrame:
         """The lines that matter, with the row that each was ``found`` to be about, if any."""
         rows, has_key = self.rows, lines["seen"] != ""
-        matters = lines["verdict"].notna() | (lines["round"] > 0)
+        matters = lines["verdict"].notna() | (lines["round"] + lines["sheet"] > 0)
         by_code = match_by_code(rows, lines[has_key & matters])
         by_code = by_code.drop(unclear_matches(rows, lines, by_code))
         by_cells = match_by_cells(rows, lines[~has_key & matters], returned.cells)

@@ -5,9 +5,9 @@ import difflib
 import pandas as pd
 
 from ..features.spelling import GAP_MARKS, GAP_WORDS, map_distinct, quote, quote_all
+from ..noise.labels import CANNOT_TELL as CANNOT_TELL
 from ..tables import class_key
 
-CANNOT_TELL = "can't tell"
 CANNOT_TELL_SPELLINGS = {CANNOT_TELL, "cant tell", "cannot tell", "?", *GAP_WORDS}
 
 

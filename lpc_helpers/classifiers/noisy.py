@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..features.columns import NUMBER, Column
 from ..features.encoder import ColumnWarning, TableEncoder
 from ..features.examples import find_copies
-from ..features.frames import as_plain
+from ..features.frames import as_table
 from ..migrations import opens_old_pickles
 from ..noise.abstention import check_no_abstention, place_of_minus_one
 from ..noise.labels import MISSING, class_columns
@@ -181,11 +181,11 @@ class NoisyLabelClassifier(NoisyClassifier):
         self,
         X: Any,
         y: Any,
-        sources: Any,
-        items: Any,
-        verified: Any,
-        groups: Any,
-        sample_weight: Any,
+        sources: Any = None,
+        items: Any = None,
+        verified: Any = None,
+        groups: Any = None,
+        sample_weight: Any = None,
         given: Probabilities | None = None,
     ) -> "NoisyLabelClassifier":
         """``given`` probabilities replace our models. Then X may be None, and predict fails."""
@@ -306,17 +306,7 @@ class NoisyLabelClassifier(NoisyClassifier):
         return _raw(X), example
 
     def _read_table(self, X: Any, *, reset: bool) -> Any:
-        X = as_plain(X)
-        is_flat = isinstance(X, list | tuple) or getattr(X, "ndim", 0) == 1
-        if is_flat and pd.api.types.infer_dtype(X) == "string":
-            X = pd.Series(X).to_frame(0)
-        if not isinstance(X, pd.DataFrame):
-            # As objects, the numbers in a list of mixed rows are not turned into text.
-            is_mixed = isinstance(X, list) and np.asarray(X).dtype.kind in "US"
-            X = check_array(X, "csr", dtype=object if is_mixed else None, ensure_all_finite=False)
-        elif X.size == 0:
-            raise ValueError(f"X needs at least one row and one column, but has shape {X.shape}.")
-        return validate_data(self, X, reset=reset, skip_check_array=True)
+        return validate_data(self, as_table(X), reset=reset, skip_check_array=True)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

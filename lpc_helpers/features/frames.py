@@ -3,7 +3,9 @@
 from typing import Any
 
 import narwhals.stable.v2 as nw
+import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_array
 
 
 def as_plain(X: Any) -> Any:
@@ -18,6 +20,21 @@ def as_plain(X: Any) -> Any:
             if isinstance(dtype, pd.ArrowDtype):
                 arrow = X.iloc[:, place].array.__arrow_array__()
                 X.isetitem(place, arrow.to_pandas(date_as_object=False).array)
+    return X
+
+
+def as_table(X: Any) -> Any:
+    """A DataFrame, an array or a sparse matrix. A list of texts becomes one column."""
+    X = as_plain(X)
+    is_flat = isinstance(X, list | tuple) or getattr(X, "ndim", 0) == 1
+    if is_flat and pd.api.types.infer_dtype(X) == "string":
+        X = pd.Series(X).to_frame(0)
+    if not isinstance(X, pd.DataFrame):
+        # As objects, the numbers in a list of mixed rows are not turned into text.
+        is_mixed = isinstance(X, list) and np.asarray(X).dtype.kind in "US"
+        X = check_array(X, "csr", dtype=object if is_mixed else None, ensure_all_finite=False)
+    elif X.size == 0:
+        raise ValueError(f"X needs at least one row and one column, but has shape {X.shape}.")
     return X
 
 

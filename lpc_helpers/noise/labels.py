@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 MISSING = -1
+# The verdict on a row that the checker cannot judge.
+CANNOT_TELL = "can't tell"
 # These texts can be nothing but a gap.
 GAP_MARKS = {"", "?", "#n/a", "#value!", "#div/0!", "#ref!", "#name?", "#num!", "#null!"}
 

@@ -30,14 +30,15 @@ class CheckingTool(Tool):
         shown: list[str],
         classes: list[str],
         truth: pd.Series | None,
+        is_finished: bool = False,
     ) -> dict[str, Any]:
         """Make the next sheet, and return what the page says of it.
 
         Only a bundled example knows its ``truth``, with which its sheet comes filled in.
         """
-        self._draw, self._choices = draw, classes
+        self._draw, self._choices, self._is_finished = draw, classes, is_finished
         sheet = next_sheet(draw, shown)
-        if self.parameters["budget"] == 0:
+        if self.parameters["budget"] == 0 or is_finished:
             sheet = sheet.head(0)
         if truth is not None:
             sheet["verdict"] = truth[sheet.index]
@@ -58,13 +59,14 @@ class CheckingTool(Tool):
 
     def _sheet_files(self) -> Iterator[tuple[str, bytes]]:
         if len(self.to_check):
-            question, *instructions = render("sheet.txt", cannot_tell=CANNOT_TELL).splitlines()
+            words = render("sheet.txt", cannot_tell=CANNOT_TELL, given=self.parameters)
+            question, *instructions = words.splitlines()
             yield SHEET_NAME, sheet_bytes(self.to_check, self._choices, question, instructions)
         if len(set_aside := self._draw.verdicts.set_aside):
             yield SET_ASIDE, csv_bytes(set_aside)
 
     def _next_parameters(self) -> dict[str, Any] | None:
-        if self.parameters["budget"] == 0:
+        if self.parameters["budget"] == 0 and not self._is_finished:
             return {"budget": None}
         if self._draw.to_do.empty:
             return None

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..features.columns import CATEGORY
@@ -42,7 +43,8 @@ class Labelling(Tool):
     ----------
     predictions : DataFrame
         Each row's ``predicted`` class, each class's probability, and whether the row is a
-        ``close_call``: one whose two likeliest classes are within 0.2 of each other.
+        ``close_call``: one whose two likeliest classes are within 0.2 of each other. With
+        ``max_wrong``, also whether it ``needs_review``.
     summary : dict
         The results as plain data, as in summary.json.
 
@@ -65,6 +67,7 @@ class Labelling(Tool):
     model: Any = ""
     data: Any = ""
     _: KW_ONLY
+    max_wrong: float | None = None
     id: str = ""
     n_unsure: int = 10
     encoding: str = ""
@@ -82,10 +85,18 @@ class Labelling(Tool):
 
     def _run(self) -> tuple[dict[str, Any], dict[str, Any]]:
         model, table = self._open()
+        threshold = self.max_wrong and model.least_confidence(self.max_wrong)
         reading = model.read(table, self.decimal)
         ids = self._ids(model, table)
         chances = model.probabilities(reading)
         self._listed = list_predictions(chances, ids)
+        blank_rows, drift = _blank_rows(reading), find_drift(model.profiles, reading)
+        review = None
+        if self.max_wrong:
+            # The promise is about rows like the tested ones.
+            is_sure = chances.max(axis=1) >= (np.inf if threshold is None or drift else threshold)
+            self._listed["needs_review"] = ~is_sure | chances.index.isin(blank_rows)
+            review = {"rows": int(self._listed["needs_review"].sum()), "threshold": threshold}
         values = dict(zip(model.class_names, model.classes_, strict=True))
         self.predictions = for_python(self._listed, table, values, ["predicted"])
 
@@ -104,11 +115,12 @@ class Labelling(Tool):
                 "rows": len(chances),
                 "notes": [*table.notes, *reading.notes],
                 "unused_columns": [name for name in table.cells if name not in used],
-                "blank_rows": _blank_rows(reading).tolist(),
+                "blank_rows": blank_rows.tolist(),
                 "new_values": _new_values(model, reading),
             },
             "predicted": counts.sort_values(ascending=False, kind="stable").to_dict(),
-            "drift": find_drift(model.profiles, reading),
+            "drift": drift,
+            "needs_review": review,
             "close_calls": int(self._listed["close_call"].sum()),
             "least_sure": least_sure.to_dict("records"),
         }

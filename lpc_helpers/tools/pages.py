@@ -53,6 +53,10 @@ def count_range(interval: Any) -> str:
     return ends if not interval["estimate"] else f"About {interval['estimate']:,} ({ends})"
 
 
+def exact_percent(share: float) -> str:
+    return f"{100 * share:g}%"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
@@ -65,7 +69,8 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     extensions=["jinja2.ext.do"],
 )
-_FILTERS = count_range, counted, outward, percent, percent_range, quote, quote_all, shorten
+_FILTERS: list[Any] = [count_range, counted, exact_percent, outward, percent, percent_range]
+_FILTERS += [quote, quote_all, shorten]
 _TEMPLATES.filters |= {each.__name__: each for each in _FILTERS} | {"number": "{:,}".format}
 
 

@@ -75,9 +75,9 @@ def _flip_rate(name: str, value: Any) -> float:
     return _number(value)
 
 
-def _confidence(name: str, value: Any) -> float:
+def _share(example: float, name: str, value: Any) -> float:
     if not 0 < _number(value) < 1:
-        raise ValueError(f"{name} must lie between 0 and 1, such as 0.95; not {value!r}.")
+        raise ValueError(f"{name} must lie between 0 and 1, such as {example}; not {value!r}.")
     return _number(value)
 
 
@@ -128,6 +128,11 @@ PARAMETERS = {
         "The rows to draw for checking; 0 draws none. By default the first sheet has 200, or 300 "
         "in evaluate, and each later one doubles the sample.",
     ),
+    "max_wrong": Parameter(
+        partial(_optional, partial(_share, 0.05)),
+        "The share of wrong labels that you can accept, such as 0.05. your_data hands out sheets "
+        "until mended.csv meets it. predict flags rows for review, so that the others meet it.",
+    ),
     "new_classes": Parameter(read_names, "Classes that verdicts may name, though no label does."),
     "trusted": Parameter(
         read_text, "A column of verified labels, filled in for a random sample of the rows."
@@ -159,7 +164,7 @@ PARAMETERS = {
     "embeddings": Parameter(
         read_text, "A sentence-transformers model for free text, by its name or its folder."
     ),
-    "confidence": Parameter(_confidence, "The chance with which each interval holds."),
+    "confidence": Parameter(partial(_share, 0.95), "The chance with which each interval holds."),
     "seed": Parameter(
         partial(_whole, 0, 2**32 - 1),
         "Fixes all that is random. Choose it before you see a result.",

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..assess.routing import least_confidence
 from ..classifiers.saved.archive import MODEL_NAME, Damaged, refusing_damage, unpack, write_model
 from ..classifiers.saved.scoring import Scorer, embedding_probe
 from ..features.columns import Column
@@ -105,6 +106,17 @@ class SavedModel:
         chances = pd.DataFrame(self._scorer.probabilities(X), X.index, learnt)
         chances = chances.reindex(columns=self.document["classes"], fill_value=0.0)
         return chances.set_axis(self.class_names, axis=1)
+
+    def least_confidence(self, max_wrong: float) -> float | None:
+        """The probability from which on at most ``max_wrong`` of predictions are wrong, if any."""
+        if not (counts := self.document.get("errors_by_confidence")):
+            raise ValueError(
+                "max_wrong needs a model that was tested on an even random sample. Run your_data "
+                "without aim, fill in to_check.xlsx, and run it again with that sheet as checked. "
+                "Then use the second run's model."
+            )
+        with refusing_damage("The model"):
+            return least_confidence(counts, max_wrong, self.error["confidence"])
 
     @property
     def facts(self) -> dict[str, Any]:

@@ -27,27 +27,17 @@ def write_state(
             columns |= {f"chance {j} {k}": column for k, column in enumerate(chances.T)}
     table = pd.DataFrame(columns, guesses.index)
     table.attrs = {
-        "audit_format_version": FORMAT_VERSION,
-        "names": [*map(_plain, guesses.names)],
-        "labels": [*map(_plain, labels)],
+        "names": [*map(plain, guesses.names)],
+        "labels": [*map(plain, labels)],
         "n_guessed_classes": len(guesses.classes),
         **{name: getattr(draw, name) for name in DRAW_COUNTS},
-        "settings": {name: _plain(value) for name, value in settings.items()},
+        "settings": {name: plain(value) for name, value in settings.items()},
     }
-    # A failed write must not spoil the verdicts that were saved before.
-    with TemporaryDirectory(dir=Path(path).parent) as scratch:
-        table.to_parquet(Path(scratch, "audit"))
-        Path(scratch, "audit").replace(path)
+    write_parquet(path, table, "Audit", FORMAT_VERSION)
 
 
 def read_state(path: str | os.PathLike) -> tuple[Guesses, Draw, np.ndarray, dict]:
-    try:
-        table = pd.read_parquet(path)
-        version = table.attrs["audit_format_version"]
-    except (KeyError, ValueError):
-        raise ValueError(f"{path} is damaged, or was not written by Audit.save.") from None
-    if version != FORMAT_VERSION:
-        raise ValueError(f"{path} has format {version}. Upgrade lpc-helpers to open it.")
+    table = read_parquet(path, "Audit", FORMAT_VERSION)
     stored = table.attrs
     labels = plain_labels(np.array(stored["labels"], object), "labels")
     chances = [table.filter(like=f"chance {j} ") for j in range(len(stored["names"]))]
@@ -63,7 +53,27 @@ def read_state(path: str | os.PathLike) -> tuple[Guesses, Draw, np.ndarray, dict
     return guesses, draw, labels, stored["settings"]
 
 
-def _plain(value: Any) -> Any:
+def write_parquet(path: str | os.PathLike, table: pd.DataFrame, owner: str, version: int) -> None:
+    """``owner`` names the class that saves it."""
+    table.attrs[f"{owner.lower()}_format_version"] = version
+    # A failed write must not spoil the verdicts that were saved before.
+    with TemporaryDirectory(dir=Path(path).parent) as scratch:
+        table.to_parquet(Path(scratch, owner))
+        Path(scratch, owner).replace(path)
+
+
+def read_parquet(path: str | os.PathLike, owner: str, latest: int) -> pd.DataFrame:
+    try:
+        table = pd.read_parquet(path)
+        version = table.attrs[f"{owner.lower()}_format_version"]
+    except (KeyError, ValueError):
+        raise ValueError(f"{path} is damaged, or was not written by {owner}.save.") from None
+    if version not in range(1, latest + 1):
+        raise ValueError(f"{path} has format {version}. Upgrade lpc-helpers to open it.")
+    return table
+
+
+def plain(value: Any) -> Any:
     value = value.item() if isinstance(value, np.generic) else value
     if not isinstance(value, str | int | float | None):
         raise ValueError(

@@ -4,20 +4,21 @@
 class. It is indexed by row number.
 """
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...classifiers import Consensus, NoisyLabelClassifier, SampleWarning
-from ...features import ColumnWarning
+from ...assess.cleaning.guesses import PLAIN_DOUBT, can_learn
+from ...classifiers import Consensus, NoisyLabelClassifier
+from ...classifiers.quiet import fit_quietly
 from ...features.encoder import Encoded
 from ...features.spelling import quote
 from ...noise.probabilities import Probabilities
 from ...noise.sampling import extremes
 from ...tables.limits import MAX_SOURCES
+from .inputs import Inputs
 
 
 @dataclass(frozen=True)
@@ -37,16 +38,6 @@ class Opinion:
     posterior: pd.DataFrame
     held_out: pd.DataFrame
     doubt: pd.Series
-
-
-class _FromEncoded(NoisyLabelClassifier):
-    """The same estimator, for rows that are encoded already. It cannot predict for new ones."""
-
-    def _read_table(self, X: Encoded, *, reset: bool) -> np.ndarray:
-        return X.dense
-
-    def _fit_features(self, X: Encoded, checked: Any, items: Any) -> tuple[Encoded, np.ndarray]:
-        return X, items
 
 
 def fit_model(
@@ -70,25 +61,37 @@ def fit_model(
             "learn from once the test rows were held out. Add rows of the other classes."
         )
     transition = stated or dict.fromkeys(sorted(given["source"].unique()), "estimate")
-    kind = _FromEncoded if isinstance(X, Encoded) else NoisyLabelClassifier
-    model = kind(transition, random_state=parameters["seed"], n_jobs=parameters["n_jobs"])
     own = None
     if chances is not None:
         own = Probabilities(chances.loc[answers.index].to_numpy(), chances.columns.to_numpy())
-    with warnings.catch_warnings(), model._working(verbose=False):
-        # The page names each change to a column, and verified rows that were picked, itself.
-        warnings.simplefilter("ignore", ColumnWarning)
-        warnings.simplefilter("ignore", SampleWarning)
-        return model._fit(
-            X,
-            answers["label"],
-            answers["source"],
-            pd.factorize(answers["item"])[0],
-            verified=answers["verified"] if answers["verified"].notna().any() else None,
-            groups=pd.factorize(answers["group"])[0],
-            sample_weight=None,
-            given=own,
-        )
+    settings = {"random_state": parameters["seed"], "n_jobs": parameters["n_jobs"]}
+    return fit_quietly(
+        X,
+        answers["label"],
+        settings | {"transition": transition},
+        sources=answers["source"],
+        items=pd.factorize(answers["item"])[0],
+        verified=answers["verified"] if answers["verified"].notna().any() else None,
+        groups=pd.factorize(answers["group"])[0],
+        given=own,
+    )
+
+
+def form_opinion(
+    inputs: Inputs, answers: pd.DataFrame, classes: list[str], given: dict[str, Any]
+) -> Opinion:
+    """This fit sees every row, so it is never the model that is tested."""
+    features, labels = inputs.for_model, inputs.labels
+    X = features and features.of_rows(answers.index)
+    if features is None and labels.chances is None:
+        if inputs.is_crowd:
+            return crowd_opinion(answers, labels.has_sources, classes, given["seed"])
+        # A cleanup needs no features. Verdicts may still show which classes go wrong.
+        X = Encoded(np.zeros((len(answers), 1)))
+        if not can_learn(X, len(labels.classes)):
+            return labels_opinion(answers, classes)
+    whole = fit_model(X, answers, labels.stated, given, labels.chances)
+    return model_opinion(whole, answers, classes)
 
 
 def model_opinion(
@@ -131,6 +134,16 @@ def crowd_opinion(
     doubt = pd.Series(chance_wrong(unaware.loc[given["item"]], given["label"]))
     doubt = doubt.groupby(given["item"].to_numpy()).max()
     return Opinion(posterior, unaware, doubt.reindex(items))
+
+
+def labels_opinion(answers: pd.DataFrame, classes: list[str]) -> Opinion:
+    """Every label is taken to be as likely right as any other."""
+    items = answers.groupby("item")[["label", "verified"]].first()
+    chances = (1 - PLAIN_DOUBT) * one_hot(items["label"], classes) + PLAIN_DOUBT / len(classes)
+    held_out = pd.DataFrame(chances, items.index, classes).rename_axis(None)
+    posterior, verdicts = held_out.copy(), items["verified"].dropna()
+    posterior.loc[verdicts.index] = one_hot(verdicts, classes)
+    return Opinion(posterior, held_out, pd.Series(PLAIN_DOUBT, held_out.index))
 
 
 def traits_of_items(answers: pd.DataFrame, votes: pd.DataFrame, opinion: Opinion) -> pd.DataFrame:

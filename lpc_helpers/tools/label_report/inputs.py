@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ...assess.audit import Audit, draw_weights
+from ...assess.cleaning.guesses import can_learn
 from ...checks import Rows, Verdicts, read_sheets
 from ...checks.codes import Code
 from ...features.columns import LEFT_OUT, Column, type_columns
@@ -38,6 +39,8 @@ class Inputs:
         The job of each column that a parameter names.
     columns, features
         The type of each other column, and the values of those that a model can use, if any.
+    for_model : Features or None
+        The same, unless a cleanup has far too many classes to learn from them.
     ids : Series or None
         Each row's id, as text.
     truth : Series or None
@@ -49,6 +52,7 @@ class Inputs:
     labels: Labels
     columns: list[Column]
     features: Features | None
+    for_model: Features | None
     ids: pd.Series | None
     items: Items
     truth: pd.Series | None
@@ -91,9 +95,12 @@ def read_inputs(given: dict[str, Any]) -> Inputs:
         check_n_grams(table, features, len(labels.classes))
     ids = next((as_text(table.cells[name]) for name in with_role(roles, "id")), None)
     items = find_items(table.cells.index, ids, features)
-    inputs = Inputs(table, roles, labels, columns, features, ids, items, truth)
-    if features is None and labels.chances is None:
-        if not inputs.is_crowd:
+    for_model = features
+    if given["max_wrong"] and features and not can_learn(features.encoded, len(labels.classes)):
+        for_model = None
+    inputs = Inputs(table, roles, labels, columns, features, for_model, ids, items, truth)
+    if for_model is None and labels.chances is None:
+        if not (inputs.is_crowd or given["max_wrong"]):
             raise no_features(table, columns)
         if needless := [name for name in NEED_FEATURES if is_given(given[name])]:
             raise ValueError(

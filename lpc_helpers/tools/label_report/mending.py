@@ -72,7 +72,14 @@ def mend(rows: pd.DataFrame, opinion: Opinion, sample: pd.Index) -> pd.DataFrame
     is_changed = is_proposed & _helps(*map(count, groupings))
     # A verdict that let its own suggestion pass says nothing of the unchecked rows.
     is_changed &= _helps(*(count(keys) - count([rows["item"], *keys]) for keys in groupings))
-    if_unchecked = suggested.where(is_changed, original)
+    return change_labels(rows, opinion, suggested.where(is_changed))
+
+
+def change_labels(rows: pd.DataFrame, opinion: Opinion, changes: pd.Series) -> pd.DataFrame:
+    """The result of ``mend``, where the unchecked rows take any class that is in ``changes``."""
+    original, verified = rows["original"], rows["verified"]
+    is_changed = changes.notna() & (changes != original)
+    if_unchecked = changes.astype(object).where(is_changed, original)
     columns = {
         "label": verified.where(verified.notna(), if_unchecked),
         "mark": np.select([verified.notna(), is_changed], [VERIFIED, CHANGED], KEPT),

@@ -13,9 +13,10 @@ from ..checking import SET_ASIDE, CheckingTool, with_new_classes
 from ..columns import with_role
 from ..listings import PREDICTIONS, as_typed, for_python, table_bytes
 from ..parameters import is_given
-from .fits import Opinion, crowd_opinion, fit_model, model_opinion, traits_of_items
+from .cleaning import clean, first_draw
+from .fits import Opinion, form_opinion, traits_of_items
 from .inputs import Inputs, answers_with_verdicts, read_inputs, read_verdicts, rows_to_check
-from .mending import mend, mended_table, propose
+from .mending import change_labels, mend, mended_table, propose
 from .summary import describe_for_page, summarise
 from .tables import cells_of_suspects, list_consensus, list_sources, list_suspects
 from .tested_model import train_model
@@ -32,6 +33,9 @@ class LabelReport(CheckingTool):
     error and changes no label. Fill in each row's *verdict*, its true class, and make a second
     report with that sheet as ``checked``. That one measures the labels and the model, and mends
     labels where the verdicts show that this helps.
+
+    With ``max_wrong``, the sheets go on until at most that share of the mended labels is wrong, as
+    in ``Cleanup``. Then ``to_check`` is empty.
 
     This is ``lpc-run your_data``. In a notebook it shows its page. Its tables are on the index of
     ``data``, and their column ``row`` numbers the rows as a spreadsheet would, from 2.
@@ -89,6 +93,7 @@ class LabelReport(CheckingTool):
     probabilities: Any = ()
     checked: Any = None
     budget: int | None = None
+    max_wrong: float | None = None
     aim: str = ""
     new_classes: Any = ()
     no_label: Any = ()
@@ -123,34 +128,39 @@ class LabelReport(CheckingTool):
         classes = sorted({*inputs.labels.classes, *verdicts.classes})
         answers = answers_with_verdicts(inputs, verdicts)
 
-        features, chances, tested, predicted = inputs.features, inputs.labels.chances, None, None
-        if chances is not None:
+        tested, predicted = None, None
+        if inputs.labels.chances is not None:
             predicted = rows.labels["model"].dropna()
-        elif features is not None:
+        elif features := inputs.for_model:
             tested = train_model(inputs, features, answers, verdicts.rows, classes, given)
             predicted = tested.on_held_out
-        if predicted is None:
-            opinion = crowd_opinion(answers, inputs.labels.has_sources, classes, self.seed)
+        opinion = form_opinion(inputs, answers, classes, given)
+        traits = traits_of_items(answers, rows.labels, opinion)
+        proposed, cleanup = propose(inputs, opinion, verdicts), None
+        if self.max_wrong:
+            draw = first_draw(verdicts, traits, self.budget)
+            passed, cleanup = clean(inputs, answers, opinion, draw, given)
+            mended = change_labels(proposed, opinion, proposed["item"].map(passed))
         else:
-            # This fit sees every row, so it is never the model that is tested.
-            X = features and features.of_rows(answers.index)
-            whole = fit_model(X, answers, inputs.labels.stated, given, chances)
-            opinion = model_opinion(whole, answers, classes)
-        draw = Draw(verdicts, traits_of_items(answers, rows.labels, opinion), self.budget)
-        mended = mend(propose(inputs, opinion, verdicts), opinion, draw.sample)
+            draw = Draw(verdicts, traits, self.budget)
+            mended = mend(proposed, opinion, draw.sample)
         facts = summarise(inputs, answers, opinion, draw, mended, predicted, aim, self.confidence)
+        facts["cleanup"] = cleanup
+        if cleanup:  # its promise takes the place of these estimates
+            facts |= dict.fromkeys(["still_wrong_labels", "still_wrong_share", "next_round"])
 
         self._tables: dict[str, pd.DataFrame] = {}
         self.model: Any = None
         self.predictions = self.consensus = None
         if tested is not None:
-            self.model = tested.with_error(facts, self.confidence)
+            self.model = tested.with_error(facts, draw, inputs.items.group, self.confidence)
             self._tables[PREDICTIONS] = tested.predictions
             table, values = tested.labelled_table, inputs.class_values
             self.predictions = for_python(tested.predictions, table, values, CLASS_COLUMNS)
         self._make_tables(inputs, answers, opinion, draw, mended, rows.shown)
         choices = with_new_classes(classes, self.new_classes)
-        page = self._hand_out(draw, inputs.table, rows.shown, choices, inputs.truth)
+        is_finished = bool(cleanup and cleanup["is_met"])
+        page = self._hand_out(draw, inputs.table, rows.shown, choices, inputs.truth, is_finished)
         page |= describe_for_page(inputs, self._tables[SUSPECTS], answers, opinion, rows.shown)
         return facts, page | {"second_table": tested and tested.second_table, "aim": aim}
 

@@ -99,7 +99,7 @@ def describe_for_page(
     agrees = answers["label"] == answers["item"].map(likeliest(opinion.posterior))
     by_source = agrees[answers["label"].notna()].groupby(answers.dropna(subset="label")["source"])
     return {
-        "has_model": inputs.features is not None or labels.chances is not None,
+        "has_model": inputs.for_model is not None or labels.chances is not None,
         "is_own_model": labels.chances is not None,
         "is_crowd": inputs.is_crowd,
         "is_leaky": inputs.is_leaky,

@@ -1,0 +1,1 @@
+"""The parts of ``Cleanup``, which the report shares."""
