@@ -102,7 +102,7 @@ class Rounds:
             number, plan = max(number, 2), self._plan(self.max_wrong)
             size = TEACHING_SHARE * (self._is_open.sum() - plan.reached)
             # A forecast from few verdicts must not order very many.
-            size = int(min(size, 2 * (~self._is_open).sum()))
+            size = int(min(size, (number - 1) * (~self._is_open).sum()))
             if number <= SHEETS_BEFORE_TEST and size >= SMALLEST_SHEET:
                 rows.loc[rows["doubt"][self._is_open].nlargest(size).index, "sheet"] = number
             else:
