@@ -107,7 +107,10 @@ def checks_table(runs: pd.DataFrame, others: pd.DataFrame, max_wrong: float) -> 
     overall = main.mean()
     overall["error"] = np.sqrt((main["error"] ** 2).sum()) / len(main)
     overall["ratio"] = overall["unchecked"] / overall["bargain"]
-    overall[["above", "runs"]], overall["sheets"] = main[["above", "runs"]].sum(), max(main["sheets"])
+    overall[["above", "runs"]], overall["sheets"] = (
+        main[["above", "runs"]].sum(),
+        max(main["sheets"]),
+    )
     means = pd.concat([main, overall.to_frame("these eight").T, means.tail(len(IMAGES))])
     lines = [
         {

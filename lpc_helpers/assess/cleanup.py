@@ -2,6 +2,7 @@
 
 import os
 import warnings
+import zlib
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -18,7 +19,7 @@ from .auditing.saving import plain, read_parquet, write_parquet
 from .auditing.verdicts import add_verdicts, find_rows
 from .cleaning.bound import Test
 from .cleaning.guesses import encode, learn_guesses
-from .cleaning.rounds import Progress, Rounds, first_sheet_size
+from .cleaning.rounds import Progress, Rounds, allowed_rows, first_sheet_size
 from .cleaning.saving import FORMAT_VERSION, as_columns, pop_features
 
 
@@ -37,7 +38,8 @@ class Cleanup:
         Anything that may tell a right label from a wrong one: texts, numbers, a stated confidence
         or other cheap labels, as for ``NoisyLabelClassifier``. Or a model's probabilities alone.
     max_wrong : float
-        The share of all rows that may be wrong in the end. You may set it again between sheets.
+        The share of all rows that may be wrong in the end. You may set it again, best after the
+        first sheet.
     confidence : float
     random_state : int, Generator or None
         Choose it before you see a result.
@@ -78,8 +80,8 @@ class Cleanup:
             raise ValueError("X and y have different indexes. Put them on one, in one order.")
         self._features, rng = encode(X, label), own_generator(random_state)
         self._seed = int(rng.integers(2**31))
-        rows = pd.DataFrame({"label": label, "guess": label, "coin": rng.random(len(label))})
-        rows = rows.assign(truth=UNSEEN, sheet=0, doubt=np.nan, was_blank=False)
+        rows = pd.DataFrame({"label": label, "guess": label, "truth": UNSEEN, "sheet": 0})
+        rows = rows.assign(doubt=np.nan, coin=np.nan, was_blank=False)
         rows.loc[rng.permutation(len(rows))[: first_sheet_size(len(rows))], "sheet"] = 1
         self._rounds = Rounds(rows, max_wrong, confidence)
         self.max_wrong = max_wrong
@@ -93,6 +95,8 @@ class Cleanup:
         if not (isinstance(share, float | np.floating) and 0 < share < 1):
             raise ValueError(f"max_wrong must lie between 0 and 1, such as 0.05; not {share!r}.")
         self._rounds.max_wrong = float(share)
+        if self._rounds.test.allowed > allowed_rows(share, len(self._index)):
+            self._rounds.test = Test()  # which could never show the stricter target
 
     @property
     def progress(self) -> Progress:
@@ -130,7 +134,7 @@ class Cleanup:
                 f"The checker cannot tell {now.cannot_tell:,} rows, and only {now.allowed:,} may "
                 "be wrong. Record verdicts for some of them (see status), or raise max_wrong."
             )
-        return self._index[rounds.is_asked.to_numpy()]
+        return self._index[rounds.is_asked]
 
     def record(self, truth: Any, *, correct: bool = False) -> Self:
         """Add verdicts, as a Series or dict by row. They may come in parts, and name new classes.
@@ -206,6 +210,9 @@ class Cleanup:
         if rounds.needs_sheet and not rounds.test.sheet:
             label, truth = rows["label"].to_numpy(), rows["truth"].to_numpy()
             rows["guess"], rows["doubt"] = learn_guesses(self._features, label, truth, self._seed)
+            # A second job with this seed must not test the very rows that the first corrected.
+            known = zlib.crc32(np.array([label, truth], "<i8").tobytes())
+            rows["coin"] = np.random.default_rng([self._seed, known]).random(len(rows))
         if is_first and (now := rounds.progress()).looser:
             costs = (f"{count:,} at max_wrong={share:g}" for share, count in now.looser.items())
             warnings.warn(

@@ -11,9 +11,10 @@ from ..migrations import upgrade_check_code
 
 OWN_COLUMNS = ROW, VERDICT, CODE = ["row", "verdict", "check code"]
 DRAW_FIELDS = ["salt", "budget", "aim", "size"]
-TEST_FIELDS = ["test", "stop", "allowed", "before"]
+TEST_FIELDS = ["test", "stop", "allowed", "before", "coins"]
+NO_TEST = (0,) * len(TEST_FIELDS)
 _NUMBER, _DIGEST = r"-(\d{1,7})", r"-([0-9a-f]*)"
-CODE_FORM = re.compile(f"v2{_DIGEST}{_NUMBER * 7}{_DIGEST * 3}(?:{_NUMBER * 5})?")
+CODE_FORM = re.compile(f"v2{_DIGEST}{_NUMBER * 7}{_DIGEST * 3}(?:{_NUMBER * 6})?")
 
 
 class Code(NamedTuple):
@@ -32,9 +33,9 @@ class Code(NamedTuple):
         For a row that was drawn on a sheet of format 1, its place in that draw. Otherwise 0.
     copy, seen, hidden, labels
         The row's key and digests, as in ``Rows``.
-    sheet, test, stop, allowed, before
+    sheet, test, stop, allowed, before, coins
         Only in a cleanup: the number of the sheet that asked for the row, the three numbers of the
-        ``Test``, and how many verdicts came before it.
+        ``Test``, how many verdicts came before it, and the salt of its random numbers.
     """
 
     salt: str = ""
@@ -53,9 +54,10 @@ class Code(NamedTuple):
     stop: int = 0
     allowed: int = 0
     before: int = 0
+    coins: int = 0
 
     def __str__(self) -> str:
-        return "-".join(map(str, ["v2", *self])).removesuffix("-0" * 5)
+        return "-".join(map(str, ["v2", *self])).removesuffix("-0" * 6)
 
 
 def read_code(text: str, file_name: str) -> Code:

@@ -5,6 +5,14 @@ import pandas as pd
 from .returned import Returned
 from .words import CANNOT_TELL
 
+EARLIER_VERDICTS = "earlier verdicts"
+
+
+def is_ruling(returned: Returned, lines: pd.DataFrame) -> pd.Series:
+    """Whether each line asked again about a dispute. Its verdict then settles that."""
+    notes = returned.notes.reindex(lines.index, columns=[EARLIER_VERDICTS], fill_value="")
+    return notes[EARLIER_VERDICTS] != ""
+
 
 def one_line_a_row(lines: pd.DataFrame, order: pd.Index) -> pd.DataFrame:
     """The ``sheet`` of ``Verdicts``. A row that got two different classes has no verdict."""
@@ -20,6 +28,7 @@ def one_line_a_row(lines: pd.DataFrame, order: pd.Index) -> pd.DataFrame:
 
     # A later round's verdict settles a dispute of an earlier one.
     given = lines[is_answer & (lines["verdict"] != CANNOT_TELL)]
+    given = given[given["is_ruling"] == given.groupby("found")["is_ruling"].transform("max")]
     # A verdict that a later sheet merely repeats is no second opinion.
     age = lines.groupby("file")["round"].transform("max")[given.index]
     same = [given["found"], given["round"], given["verdict"]]
@@ -39,5 +48,5 @@ def notes_by_row(returned: Returned, lines: pd.DataFrame, sheet: pd.DataFrame) -
     disputed = lines[lines["found"].isin(sheet.index[sheet["is_disputed"]])]
     if len(disputed):
         said = disputed.dropna(subset="verdict").groupby("found")["verdict"].unique()
-        notes["earlier verdicts"] = said.map(" or ".join)
+        notes[EARLIER_VERDICTS] = said.map(" or ".join)
     return notes

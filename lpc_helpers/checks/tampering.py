@@ -45,7 +45,6 @@ def count_withdrawn(lines: pd.DataFrame, is_gone: pd.Series, columns: list[str])
 
 def is_test_changed(rows: Rows, tested: pd.DataFrame) -> bool:
     """Whether a row that a cleanup tested is gone, or has other cells or labels than it had."""
-    tested = tested.dropna(subset="verdict")
     now = rows.hidden + rows.label_digests.sum(axis=1) if len(tested) else rows.seen
     return bool((tested["found"].map(now) != tested["hidden"] + tested["labels"]).any())
 

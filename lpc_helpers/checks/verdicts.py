@@ -5,8 +5,8 @@ from collections.abc import Collection
 import pandas as pd
 
 from ..features.spelling import quote
-from .codes import CODE, DRAW_FIELDS, ROW, TEST_FIELDS, VERDICT, Code
-from .joining import notes_by_row, one_line_a_row
+from .codes import CODE, DRAW_FIELDS, NO_TEST, ROW, TEST_FIELDS, VERDICT, Code
+from .joining import is_ruling, notes_by_row, one_line_a_row
 from .keys import SHORT_DIGEST, Rows, digest, table_digest
 from .matching import (
     edited_rows,
@@ -88,13 +88,13 @@ class Verdicts:
         self.withdrawn = max(lines["withdrawn"], default=0)
         self.withdrawn += count_withdrawn(lines, is_gone, list(rows.labels))
 
-        self.test = max(map(tuple, lines[TEST_FIELDS].to_numpy().tolist()), default=(0, 0, 0, 0))
+        self.test = max(map(tuple, lines[TEST_FIELDS].to_numpy().tolist()), default=NO_TEST)
         self.is_test_changed = is_test_changed(rows, lines[lines["sheet"] == (self.test[0] or -1)])
 
         lines = lines.dropna(subset="found").astype({"found": int})
         is_keyed = (lines["round"] + lines["sheet"] > 0) & (lines["seen"] != "")
         self.copy = renumber_copies(rows, lines[is_keyed].groupby("found")["copy"].first())
-        self._lines = lines
+        self._lines = lines.assign(is_ruling=is_ruling(returned, lines))
         self.put_in_order(weights)
         self.notes = notes_by_row(returned, lines, self.sheet)
         self.classes = self._with_trusted()

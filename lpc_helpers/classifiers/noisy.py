@@ -116,6 +116,8 @@ class NoisyLabelClassifier(NoisyClassifier):
     [[0.9, 0.1], [0.1, 0.9]]
     """
 
+    _predicts = True
+
     def __init__(
         self,
         transition: Any = "estimate",
@@ -224,11 +226,11 @@ class NoisyLabelClassifier(NoisyClassifier):
         self.is_verified_ = is_verified = truth != MISSING
         if is_verified.any():
             found = correct_labels(fit, own, learners, features, rows, truth, classes, rng)
-            if given is None:
+            item = found.items.of_row
+            if given is None and (self._predicts or (item < 0).any()):
                 fit = learn_corrected(fit, found, learners(features), features, unknown)
                 self.posterior_ = fit.row_posterior(features)
             else:
-                item = found.items.of_row
                 self.posterior_ = self.posterior_ @ found.widen
                 self.posterior_[item >= 0] = found.posterior[item[item >= 0]]
         self.held_out_posterior_ = self.posterior_[is_verified]

@@ -10,7 +10,9 @@ from .noisy import NoisyLabelClassifier, SampleWarning
 
 
 class _FromEncoded(NoisyLabelClassifier):
-    """It cannot predict for new rows."""
+    """It cannot predict, so it refits to corrected labels only if some rows have no label."""
+
+    _predicts = False
 
     def _read_table(self, X: Encoded, *, reset: bool) -> np.ndarray:
         return X.dense

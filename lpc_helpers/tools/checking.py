@@ -36,7 +36,7 @@ class CheckingTool(Tool):
 
         Only a bundled example knows its ``truth``, with which its sheet comes filled in.
         """
-        self._draw, self._choices, self._is_finished = draw, classes, is_finished
+        self._draw, self._choices = draw, classes
         sheet = next_sheet(draw, shown)
         if self.parameters["budget"] == 0 or is_finished:
             sheet = sheet.head(0)
@@ -66,7 +66,7 @@ class CheckingTool(Tool):
             yield SET_ASIDE, csv_bytes(set_aside)
 
     def _next_parameters(self) -> dict[str, Any] | None:
-        if self.parameters["budget"] == 0 and not self._is_finished:
+        if self.parameters["budget"] == 0:
             return {"budget": None}
         if self._draw.to_do.empty:
             return None

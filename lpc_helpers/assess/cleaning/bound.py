@@ -41,11 +41,12 @@ def plan_test(doubt: np.ndarray, allowed: int, confidence: float) -> Plan:
     """The test that should leave most rows unchecked, given each one's chance of being wrong."""
     if len(doubt) <= allowed:
         return Plan(0, 0, len(doubt), len(doubt))
-    stops = np.unique(np.geomspace(1, 10 * (allowed + 1), 80).astype(int))
+    stops = np.unique(np.geomspace(1, 10 * (allowed + 1), 60).astype(int))
     chances = chance_of_check(stops, allowed, confidence)
-    errors = np.quantile(np.sort(doubt).cumsum(), np.linspace(0, 1, 200))
-    found = nbinom(FORECAST_ERRORS, 1 / (1 + np.outer(chances, errors) / FORECAST_ERRORS))
-    reached = len(doubt) * found.cdf(stops[:, None] - 1).mean(axis=1)
+    errors = np.quantile(np.sort(doubt).cumsum(), np.linspace(0.01, 0.99, 50))
+    # The errors that are found up to each of those places are then negative binomial.
+    odds = np.outer(chances, errors) / FORECAST_ERRORS
+    reached = len(doubt) * nbinom.cdf(stops[:, None] - 1, FORECAST_ERRORS, 1 / (1 + odds)).mean(1)
     unchecked = (1 - chances) * reached
     if unchecked[best := unchecked.argmax()] <= allowed:
         # With no test, this many rows can still go unchecked, each counted as wrong.

@@ -55,6 +55,10 @@ def first_sheet_size(n_rows: int) -> int:
     return int(np.clip(n_rows // 5, SMALLEST_SHEET, FIRST_SHEET))
 
 
+def allowed_rows(max_wrong: float, n_rows: int) -> int:
+    return math.floor(round(max_wrong * n_rows, 9))
+
+
 @dataclass
 class Rounds:
     """The state of a cleanup.
@@ -72,54 +76,57 @@ class Rounds:
 
     @property
     def is_met(self) -> bool:
-        return self._most_wrong() <= self._allowed(self.max_wrong)
+        return self._most_wrong() <= allowed_rows(self.max_wrong, len(self.rows))
 
     @property
     def is_stuck(self) -> bool:
         """Whether the rows that the checker cannot tell are alone too many."""
-        return bool(self._is_skipped.sum() > self._allowed(self.max_wrong))
+        return self._n_skipped() > allowed_rows(self.max_wrong, len(self.rows))
 
     @property
-    def is_asked(self) -> pd.Series:
+    def is_asked(self) -> np.ndarray:
         """The rows whose verdicts are awaited."""
         is_going = not (self.is_met or self.is_stuck)
-        return self._is_open & ((self.rows["sheet"] > 0) | self._is_tested()) & is_going
+        return self._is_open() & ((self._column("sheet") > 0) | self._is_tested()) & is_going
 
     @property
     def needs_sheet(self) -> bool:
-        return not (self.is_met or self.is_stuck or self.is_asked.any())
+        return not (self.is_asked.any() or self.is_met or self.is_stuck)
 
     @property
-    def is_passed(self) -> pd.Series:
+    def is_passed(self) -> np.ndarray:
         """The rows that keep their guess, and need no check."""
-        return self._is_open & (self._passes_test() | self.is_met)
+        return self._is_open() & (self._passes_test() | self.is_met)
 
     def advance(self) -> None:
         """Draw the next sheet, if the last is done and the promise is not yet met."""
-        rows, number = self.rows, int(self.rows["sheet"].max()) + 1
+        sheet, is_open = self._column("sheet").copy(), self._is_open()
         if self.needs_sheet and not self.test.sheet:
-            rows.loc[~self._is_open & (rows["sheet"] == 0), "sheet"] = 1
-            number, plan = max(number, 2), self._plan(self.max_wrong)
-            size = TEACHING_SHARE * (self._is_open.sum() - plan.reached)
+            sheet[~is_open & (sheet == 0)] = 1
+            done, plan = int(sheet.max()), self._plan(self.max_wrong)
             # A forecast from few verdicts must not order very many.
-            size = int(min(size, (number - 1) * (~self._is_open).sum()))
-            if number <= SHEETS_BEFORE_TEST and size >= SMALLEST_SHEET:
-                rows.loc[rows["doubt"][self._is_open].nlargest(size).index, "sheet"] = number
+            size = int(min(TEACHING_SHARE * (is_open.sum() - plan.reached), done * sum(~is_open)))
+            if done < SHEETS_BEFORE_TEST and size >= SMALLEST_SHEET:
+                sheet[self._by_doubt(is_open)[:size]] = done + 1
             else:
-                self.test = Test(number, plan.stop, plan.allowed)
-        rows.loc[self._is_tested(), "sheet"] = self.test.sheet
+                self.test = Test(done + 1, plan.stop, plan.allowed)
+        sheet[self._is_tested()] = self.test.sheet
+        self.rows["sheet"] = sheet
         if self.needs_sheet:
-            rows.loc[self._last_rows(), "sheet"] = max(number, self.test.sheet + 1)
+            sheet[self._last_rows()] = max(sheet.max(), self.test.sheet) + 1
+            self.rows["sheet"] = sheet
 
     def progress(self) -> Progress:
-        n_open, passed = int(self._is_open.sum()), int(self.is_passed.sum())
+        n_open, passed, asked = (
+            int(each.sum()) for each in (self._is_open(), self.is_passed, self.is_asked)
+        )
 
         def forecast(max_wrong: float) -> int:
-            return max(n_open - round(self._plan(max_wrong).unchecked), int(self.is_asked.sum()))
+            return max(n_open - round(self._plan(max_wrong).unchecked), asked)
 
         checks_left, looser = None, {}
         if self.is_met or self._is_test_done():
-            checks_left = int(self.is_asked.sum())
+            checks_left = asked
         elif self.rows["doubt"].notna().all():
             checks_left = forecast(self.max_wrong)
             if n_open - checks_left < (1 - NEARLY_ALL) * len(self.rows) and not self.test.sheet:
@@ -127,52 +134,59 @@ class Rounds:
                 looser = {target: forecast(target) for target in targets if target < 1}
         return Progress(
             is_met=self.is_met,
-            sheet=len({*self.rows["sheet"]} - {0}),
-            verified=int((self.rows["truth"] >= 0).sum()),
+            sheet=len({*self._column("sheet")} - {0}),
+            verified=len(self.rows) - n_open - self._n_skipped(),
             passed=passed,
-            cannot_tell=int(self._is_skipped.sum()),
+            cannot_tell=self._n_skipped(),
             unsettled=n_open - passed,
-            allowed=self._allowed(self.max_wrong),
+            allowed=allowed_rows(self.max_wrong, len(self.rows)),
             checks_left=checks_left,
             looser=looser,
         )
 
-    @property
-    def _is_open(self) -> pd.Series:
-        return self.rows["truth"] == UNSEEN
+    def _column(self, name: str) -> np.ndarray:
+        return self.rows[name].to_numpy()
 
-    @property
-    def _is_skipped(self) -> pd.Series:
-        return self.rows["truth"] == SKIPPED
+    def _is_open(self) -> np.ndarray:
+        return self._column("truth") == UNSEEN
 
-    def _allowed(self, max_wrong: float) -> int:
-        return math.floor(round(max_wrong * len(self.rows), 9))
+    def _n_skipped(self) -> int:
+        return int((self._column("truth") == SKIPPED).sum())
 
-    def _is_in_pool(self) -> pd.Series:
+    def _by_doubt(self, is_wanted: np.ndarray) -> np.ndarray:
+        """The places of these rows, the most doubtful first."""
+        order = np.argsort(-self._column("doubt"), kind="stable")
+        return order[is_wanted[order]]
+
+    def _is_in_pool(self) -> np.ndarray:
         """The rows that had no verdict when the test was drawn, or have none if it is not yet."""
-        is_later = (self.rows["sheet"] == 0) | (self.rows["sheet"] >= self.test.sheet)
-        return self._is_open | (is_later & bool(self.test.sheet))
+        if not self.test.sheet:
+            return self._is_open()
+        sheet = self._column("sheet")
+        return self._is_open() | (sheet == 0) | (sheet >= self.test.sheet)
 
-    def _is_tested(self) -> pd.Series:
+    def _is_tested(self) -> np.ndarray:
         chance = chance_of_check(self.test.stop, self.test.allowed, self.confidence)
-        return self._is_in_pool() & (self.rows["coin"] < chance)
+        return self._is_in_pool() & (self._column("coin") < chance)
 
     def _is_test_done(self) -> bool:
-        return bool(self.test.sheet) and not (self._is_tested() & self._is_open).any()
+        return bool(self.test.sheet) and not (self._is_tested() & self._is_open()).any()
 
-    def _passes_test(self) -> pd.Series:
-        """The untested rows that come before the last error that the test allows."""
-        is_tested = self._is_tested()
-        is_found = is_tested & (self.rows["truth"] != self.rows["guess"])
-        surest_first = self.rows["doubt"].sort_values(kind="stable").index
-        is_reached = is_found[surest_first].cumsum().reindex(self.rows.index) < self.test.stop
-        return self._is_in_pool() & ~is_tested & is_reached & self._is_test_done()
+    def _passes_test(self) -> np.ndarray:
+        """The untested rows that come before the error at which the test stops."""
+        passes = np.zeros(len(self.rows), bool)
+        if self._is_test_done():
+            is_tested, surest_first = self._is_tested(), self._by_doubt(self._is_in_pool())[::-1]
+            is_found = is_tested & (self._column("truth") != self._column("guess"))
+            passes[surest_first] = is_found[surest_first].cumsum() < self.test.stop
+            passes[is_tested] = False
+        return passes
 
     def _most_wrong(self) -> int:
         """Every row counts as wrong, unless it is verified or the test has passed it."""
-        passes, truth = self._passes_test(), self.rows["truth"]
-        n_passed = (passes & self._is_open).sum()
-        since_corrected = (passes & (truth >= 0) & (truth != self.rows["guess"])).sum()
+        passes, truth = self._passes_test(), self._column("truth")
+        n_passed = (passes & (truth == UNSEEN)).sum()
+        since_corrected = (passes & (truth >= 0) & (truth != self._column("guess"))).sum()
         among_passed = self.test.allowed - since_corrected
         if not 0 <= among_passed <= n_passed:
             among_passed = n_passed
@@ -180,18 +194,20 @@ class Rounds:
 
     def _plan(self, max_wrong: float) -> Plan:
         """Rows that the checker cannot tell count as wrong, so room is left for more of them."""
-        doubt = self.rows["doubt"][self._is_in_pool()].to_numpy()
-        rate = self._is_skipped.sum() / max((~self._is_open).sum(), 1)
-        doubt = doubt + rate * (1 - doubt)
-        room = max(self._allowed(max_wrong) - int(self._is_skipped.sum()), 0)
-        to_come = rate * (len(doubt) - plan_test(doubt, room, self.confidence).unchecked)
-        spare = math.ceil(to_come + 2 * math.sqrt(to_come))
-        return plan_test(doubt, max(room - spare, 0), self.confidence)
+        rate = self._n_skipped() / max((~self._is_open()).sum(), 1)
+        doubt = rate + (1 - rate) * self._column("doubt")[self._is_in_pool()]
+        room = max(allowed_rows(max_wrong, len(self.rows)) - self._n_skipped(), 0)
+        plan = plan_test(doubt, room, self.confidence)
+        if to_come := rate * (len(doubt) - plan.unchecked):
+            spare = math.ceil(to_come + 2 * math.sqrt(to_come))
+            plan = plan_test(doubt, max(room - spare, 0), self.confidence)
+        return plan
 
-    def _last_rows(self) -> pd.Index:
-        excess = self._most_wrong() - self._allowed(self.max_wrong)
-        doubt = self.rows["doubt"][self._is_open].sort_values(ascending=False, kind="stable")
-        if len(failed := doubt.index[~self._passes_test()[doubt.index]]):
-            return failed[:excess]
+    def _last_rows(self) -> np.ndarray:
+        excess = self._most_wrong() - allowed_rows(self.max_wrong, len(self.rows))
+        if len(beyond_stop := self._by_doubt(self._is_open() & ~self._passes_test())):
+            return beyond_stop[:excess]
         # Only a passed row that proves wrong now lowers the bound.
-        return doubt.index[: max(SMALLEST_SHEET, (doubt.cumsum() < 2 * excess).sum())]
+        passed = self._by_doubt(self._is_open())
+        size = (self._column("doubt")[passed].cumsum() < 2 * excess).sum()
+        return passed[: max(size, SMALLEST_SHEET)]

@@ -12,9 +12,10 @@ import pandas as pd
 from ...assess.auditing.draw import SKIPPED, UNSEEN
 from ...assess.cleaning.bound import Test
 from ...assess.cleaning.guesses import calibrate
-from ...assess.cleaning.rounds import Rounds, first_sheet_size
+from ...assess.cleaning.rounds import Rounds, allowed_rows, first_sheet_size
 from ...checks import Draw, Verdicts
-from ...checks.keys import random_numbers
+from ...checks.codes import NO_TEST
+from ...checks.keys import random_numbers, table_digest
 from ...noise.labels import CANNOT_TELL
 from .fits import Opinion, form_opinion
 from .inputs import Inputs
@@ -38,13 +39,19 @@ def clean(
     said = verdicts.classes.combine_first(verdicts.sheet["verdict"]).reindex(keys.index)
     sheet = verdicts.sheet["sheet"].reindex(keys.index, fill_value=0)
     sheet[(sheet == 0) & keys.index.isin(verdicts.trusted.index)] = 1
-    test, n_before = Test(*verdicts.test[:3]), verdicts.test[3]
+    test, (n_before, salt) = Test(*verdicts.test[:3]), verdicts.test[3:]
     is_before = said.notna() & sheet.between(1, test.sheet - 1)
     is_void = bool(test.sheet) and (verdicts.is_test_changed or is_before.sum() > n_before)
-    if is_void or not test.sheet:
+    is_too_loose = test.allowed > allowed_rows(
+        given["max_wrong"], max(len(keys), verdicts.plan.size)
+    )
+    if is_void or is_too_loose or not test.sheet:
         test, is_before = Test(), said.notna()
-        n_before = int(is_before.sum())
         sheet[(sheet == 0) & keys.index.isin(draw.asked)] = 1
+        # Whatever has been learnt from an earlier test changes the coins of the next.
+        labels = verdicts.rows.label_digests.sum(axis=1)[keys.index]
+        state = table_digest(verdicts.rows.hidden[keys.index] + labels + said.fillna(""))
+        n_before, salt = int(is_before.sum()), int(state, 16) % 10**7
     elif not is_before[said.notna()].all():
         earlier = answers["verified"].where(answers["item"].isin(keys.index[is_before]))
         frozen = answers.assign(verified=earlier)
@@ -62,16 +69,15 @@ def clean(
         features = inputs.features
         dense = features.of_rows(keys.index).dense if features else np.zeros((len(keys), 0))
         rows["doubt"] = calibrate(doubt, guess, label, known, dense)
-    # A test that is drawn again follows more verdicts, and so gets new coins.
-    rows["coin"] = random_numbers(keys, f"{verdicts.plan.salt} test {n_before}")
+    rows["coin"] = random_numbers(keys, f"{verdicts.plan.salt} test {salt}")
     rounds = Rounds(rows, given["max_wrong"], given["confidence"], test)
     rounds.advance()
 
     is_asked = rows["truth"] == SKIPPED if rounds.is_stuck else rounds.is_asked
-    asked = verdicts.order[is_asked[verdicts.order]]
+    asked = verdicts.order.intersection(keys.index[is_asked], sort=False)
     draw.to_do = asked if rounds.is_met else draw.to_do.append(asked).unique()
     draw.sheets = rows["sheet"]
-    verdicts.test = (*rounds.test, n_before * bool(rounds.test.sheet))
+    verdicts.test = (*rounds.test, n_before, salt) if rounds.test.sheet else NO_TEST
     facts = rounds.progress()._asdict() | {
         "is_stuck": rounds.is_stuck,
         "is_test_void": bool(is_void),

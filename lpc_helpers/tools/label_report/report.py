@@ -35,7 +35,7 @@ class LabelReport(CheckingTool):
     labels where the verdicts show that this helps.
 
     With ``max_wrong``, the sheets go on until at most that share of the mended labels is wrong, as
-    in ``Cleanup``. Then ``to_check`` is empty.
+    in ``Cleanup``. Then ``to_check`` is empty. Rows that have no label stay so.
 
     This is ``lpc-run your_data``. In a notebook it shows its page. Its tables are on the index of
     ``data``, and their column ``row`` numbers the rows as a spreadsheet would, from 2.
@@ -118,6 +118,8 @@ class LabelReport(CheckingTool):
             raise ValueError("flip_rate and transition both describe the noise. Give only one.")
         if is_given(values["probabilities"]) and is_given(values["predict"]):
             raise ValueError("With probabilities, no model is fitted. Leave predict out.")
+        if values["max_wrong"] and values["budget"] == 0:
+            raise ValueError("max_wrong needs sheets, and budget 0 draws none. Leave budget out.")
         return values
 
     def _run(self) -> tuple[dict[str, Any], dict[str, Any]]:
