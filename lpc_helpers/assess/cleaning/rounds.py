@@ -38,6 +38,13 @@ class Progress(NamedTuple):
         A forecast, which is None until the first sheet is done.
     looser : dict
         If nearly every row needs a check: that forecast for some larger values of ``max_wrong``.
+
+    Examples
+    --------
+    >>> from lpc_helpers import Cleanup
+    >>> now = Cleanup(["yes", "no"] * 500, max_wrong=0.05).progress
+    >>> now.is_met, now.unsettled, now.allowed
+    (False, 1000, 50)
     """
 
     is_met: bool
