@@ -37,6 +37,7 @@ parts:
     chapters:
       - file: notebooks/18_real_noise
       - file: notebooks/19_audit
+      - file: notebooks/27_llm_judge
       - file: notebooks/21_verified_rows
       - file: notebooks/26_cleanup
       - file: notebooks/22_crowds

@@ -37,6 +37,8 @@ ADDED_ATTRIBUTES: dict[str, dict[str, Any]] = {
     },
     "Standardiser": {"for_distances": False},
 }
+# A saved audit of format 1 had neither groups nor scores.
+ADDED_TO_AUDIT: dict[str, Any] = {"groups": [], "scale": None}
 
 
 def name_moved_classes() -> None:

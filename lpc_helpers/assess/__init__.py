@@ -2,6 +2,7 @@
 
 from .audit import Audit
 from .auditing.intervals import Interval
+from .auditing.questions import Questions
 from .certificate import Certificate, certify
 from .cleaning.rounds import Progress
 from .cleanup import Cleanup
@@ -14,6 +15,7 @@ __all__ = [
     "Cleanup",
     "Interval",
     "Progress",
+    "Questions",
     "certify",
     "clean_accuracy_scorer",
     "estimate_clean_error",

@@ -2,8 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
-from itertools import combinations, product, starmap
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -15,12 +14,13 @@ from ..noise.labels import as_column, brief
 from ..noise.sampling import is_bunched, looks_random, traits_of_guesses
 from .auditing import quantities
 from .auditing.draw import SKIPPED, UNSEEN, Draw, aimed_weights, own_generator, weighted_order
+from .auditing.groups import matched_sets, read_items, units_of_sample
 from .auditing.guesses import read_guesses
-from .auditing.intervals import Interval, intervals
-from .auditing.quantities import Quantity
+from .auditing.intervals import Beliefs, Interval, fit_beliefs
+from .auditing.questions import Part, Questions
 from .auditing.saving import read_state, write_state
+from .auditing.scores import read_scale
 from .auditing.verdicts import add_verdicts, find_rows
-from .auditing.wealth import accounts
 
 PICKED = (
     "The verified rows are no random sample, since their guesses differ from the other rows'. Each "
@@ -32,7 +32,7 @@ BUNCHED = (
 )
 
 
-class Audit:
+class Audit(Questions):
     """Choose rows to verify, and bound the true error of any cheap guesses from the verdicts.
 
     Each interval covers its quantity with probability at least ``confidence``, at all times at
@@ -57,6 +57,17 @@ class Audit:
         Each is a Series of labels, or a DataFrame of probabilities with the classes as columns,
         which is judged by its likeliest class. All share one index. An array follows its order,
         and has the sorted classes as columns. A guess with gaps is judged where it has an answer.
+    by : one for each row, optional
+        Each row's group, such as the system that wrote the reply. See ``within`` and ``compare``.
+    scale : (lowest, highest), optional
+        The guesses and the verdicts are then scores between these ends, and not classes.
+    items : one for each row, or a DataFrame of several columns, optional
+        Rows with one item, such as a prompt, belong together. With ``by``, each draw takes one row
+        of the item from every group, and the groups are compared on those. That helps with
+        two or three groups, and widens the intervals about all rows. With ``new_rows``, the
+        independent sample is one of items.
+    covariates : one for each row, or a DataFrame, optional
+        Categories that may predict the truth, such as a prompt's topic. They narrow the intervals.
     budget : int
         The number of rows that you plan to verify. Intervals are about as narrow there as a
         fixed sample's. Before and after it they are valid, but wider for their size.
@@ -88,12 +99,25 @@ class Audit:
     >>> found = audit.summary(["spam"]).set_index("quantity")["estimate"]
     >>> found[["error", "share", "precision", "f1"]].round(2).tolist()
     [0.1, 0.3, 1.0, 0.8]
+
+    A judge scores two systems alike, though the new one is a point better.
+
+    >>> system = pd.Series(["old", "new"] * 500)
+    >>> truth = system.map({"old": 3, "new": 4})
+    >>> audit = Audit({"judge": [3] * 1000}, by=system, scale=(1, 5), random_state=0)
+    >>> gap = audit.record(truth[audit.next()]).compare("new", "old")
+    >>> 0.8 < gap.lower < 1 < gap.upper
+    True
     """
 
     def __init__(
         self,
         guesses: Any,
         *,
+        by: Any = None,
+        scale: Any = None,
+        items: Any = None,
+        covariates: Any = None,
         budget: int = 300,
         aim: Any = None,
         confidence: float = 0.95,
@@ -102,15 +126,27 @@ class Audit:
         check_confidence(confidence)
         _check_count("budget", budget, least=1)
         self.confidence, self.aim, self._is_sample = confidence, aim, False
-        self._guesses = read_guesses(guesses)
+        if aim is not None and not (scale is None and (by is None or items is None)):
+            raise ValueError("aim draws single rows of a class. Leave it out, or scale and items.")
+        scale = None if scale is None else read_scale(scale)
+        self._guesses = read_guesses(guesses, by, covariates, scale)
         self._labels, n_rows = self._guesses.classes, len(self._guesses.index)
         weights = np.ones(n_rows) if aim is None else aimed_weights(self._guesses, self._code(aim))
-        order = weighted_order(weights, own_generator(random_state))
-        self._draw = Draw(order, weights, np.full(n_rows, UNSEEN), min(int(budget), n_rows))
+        rng, truth = (
+            own_generator(random_state),
+            np.full(n_rows, UNSEEN, self._guesses.choices.dtype),
+        )
+        draw = Draw(weighted_order(weights, rng), weights, truth, min(int(budget), n_rows))
+        if items is not None:
+            draw.item = read_items(items, self._guesses.index)
+            if by is not None:
+                draw.unit = matched_sets(draw.item, self._guesses.kinds[0])
+                draw.order = np.argsort(rng.permutation(n_rows)[draw.unit], kind="stable")
+        self._draw = draw
 
     @classmethod
     def from_sample(
-        cls, guesses: Any, verified: Any, *, confidence: float = 0.95, random_state: Any = 0
+        cls, guesses: Any, verified: Any, *, random_state: Any = 0, **options: Any
     ) -> Self:
         """An audit in which a uniform random sample has been verified already.
 
@@ -122,12 +158,17 @@ class Audit:
         Rows that clearly lean toward certain guesses are no random sample. Each then counts only as
         itself, and there is a ``SampleWarning``. Rows from one end of the table get a warning too.
 
+        The ``options`` are ``confidence``, ``by``, ``scale``, ``items`` and ``covariates``. With
+        items, the sample may be one of whole items.
+
         Returns
         -------
         Audit
             With the verdicts recorded, and their number as its budget.
         """
-        audit = cls(guesses, confidence=confidence, random_state=random_state)
+        if stray := {"aim", "budget"} & options.keys():
+            raise ValueError(f"The sample is drawn already, so leave {min(stray)} out.")
+        audit = cls(guesses, random_state=random_state, **options)
         index, draw = audit._guesses.index, audit._draw
         if not isinstance(verified, pd.Series | Mapping):
             verified = as_column(verified, "verified")
@@ -137,12 +178,16 @@ class Audit:
                     "NaN for a row that was not verified, or a Series that names its rows."
                 )
             verified = pd.Series(verified, index)
-        is_verified = audit.record(verified)._draw.truth[draw.order] >= 0
+        is_verified = audit.record(verified)._draw.truth >= 0
+        if draw.item is not None:
+            draw.unit = units_of_sample(is_verified, draw.item, draw.unit)
+            unit = np.arange(len(index)) if draw.unit is None else draw.unit
+            draw.order = np.argsort(own_generator(random_state).permutation(len(index))[unit])
         if not is_verified.any():
             raise ValueError("verified has no verdict. To draw rows, use Audit(guesses).next().")
         if not _may_be_random(audit):
             return audit
-        draw.order = draw.order[np.argsort(~is_verified, kind="stable")]
+        draw.order = draw.order[np.argsort(~is_verified[draw.order], kind="stable")]
         draw.budget = draw.handed_out = int(is_verified.sum())
         audit._is_sample = True
         return audit
@@ -153,15 +198,11 @@ class Audit:
         return self._draw.budget
 
     @property
-    def classes(self) -> np.ndarray:
-        """Every class that a guess or a verdict names."""
-        return np.sort(self._labels)
-
-    @property
     def verdicts(self) -> pd.Series:
         """All verdicts so far, in the table's order."""
         rows = np.flatnonzero(self._draw.truth >= 0)
-        return pd.Series(self._labels[self._draw.truth[rows]], self._guesses.index[rows])
+        as_given = self._labels.take if self.scale is None else self.scale.stretch
+        return pd.Series(as_given(self._draw.truth[rows]), self._guesses.index[rows])
 
     @property
     def skipped(self) -> pd.Index:
@@ -182,7 +223,11 @@ class Audit:
         draw = self._draw
         waiting = np.flatnonzero(draw.truth[draw.order] == UNSEEN)
         if n is None:
-            n = int(np.searchsorted(waiting, max(draw.budget, draw.handed_out)))
+            n = int(
+                np.searchsorted(
+                    waiting, max(draw.whole(draw.budget) or draw.budget, draw.handed_out)
+                )
+            )
         _check_count("n", n, least=0)
         draw.handed_out = max(draw.handed_out, int(waiting[:n].max(initial=-1)) + 1)
         return self._guesses.index[draw.order[waiting[:n]]]
@@ -203,110 +248,44 @@ class Audit:
             raise ValueError("Verdicts must name their rows. Pass pd.Series(verdicts, index=rows).")
         draw, index = self._draw, self._guesses.index
         self._labels, updated, blank = add_verdicts(
-            pd.Series(truth), index, self._labels, draw.truth, correct=correct
+            pd.Series(truth), index, self._labels, draw.truth, correct=correct, scale=self.scale
         )
         skipped = np.intersect1d(blank, draw.order[: draw.handed_out])
         updated[skipped[updated[skipped] == UNSEEN]] = SKIPPED
         draw.update(updated)
         return self
 
-    def error(self, name: Any, *, new_rows: bool = False) -> Interval:
-        """The share of this guess's answers that are wrong.
+    def within(self, group: Any) -> Questions:
+        """The same questions, such as ``mean``, ``share`` and ``error``, about one group's rows.
+
+        Returns
+        -------
+        Questions
+            It uses all verdicts, also those that are recorded later.
+        """
+        return Part(self, np.flatnonzero(self._group(group)))
+
+    def compare(self, a: Any, b: Any, label: Any = None, *, new_rows: bool = False) -> Interval:
+        """Group ``a`` less group ``b``: in mean true score, or in the share of the class ``label``.
+
+        With ``items``, only rows that have a match in the other group count, if any do.
 
         Returns
         -------
         Interval
-            Within 0 and 1.
+            If it lies wholly above 0, then ``a`` is the higher.
         """
-        return self._measure([quantities.error(self._guesses.choice(name))], new_rows)[0]
-
-    def difference(self, a: Any, b: Any, *, new_rows: bool = False) -> Interval:
-        """The error of ``a`` less that of ``b``, on the rows where both have an answer.
-
-        Returns
-        -------
-        Interval
-            Within -1 and 1. If it lies wholly below 0, then ``a`` is the better guess.
-        """
-        choices = map(self._guesses.choice, (a, b))
-        return self._measure([quantities.difference(*choices)], new_rows)[0]
-
-    def share(self, label: Any, *, new_rows: bool = False) -> Interval:
-        """The share of rows whose true class is ``label``.
-
-        Returns
-        -------
-        Interval
-            Within 0 and 1.
-        """
-        return self._measure([self._share(label)], new_rows)[0]
-
-    def precision(self, name: Any, label: Any, *, new_rows: bool = False) -> Interval:
-        """Of the rows that the guess puts in the class, the share that belong there.
-
-        Returns
-        -------
-        Interval
-            Its ``estimate`` is NaN if the guess puts no row in the class.
-        """
-        return self._measure([self._for_class("precision", name, label)], new_rows)[0]
-
-    def recall(self, name: Any, label: Any, *, new_rows: bool = False) -> Interval:
-        """Of the rows that belong in the class, the share that the guess puts there.
-
-        Returns
-        -------
-        Interval
-            It is wide for a rare class, whose missed members few draws can reveal.
-        """
-        return self._measure([self._for_class("recall", name, label)], new_rows)[0]
-
-    def f1(self, name: Any, label: Any, *, new_rows: bool = False) -> Interval:
-        """The harmonic mean of precision and recall.
-
-        Returns
-        -------
-        Interval
-            Within 0 and 1.
-        """
-        return self._measure([self._for_class("f1", name, label)], new_rows)[0]
-
-    def summary(self, labels: Any = None, *, new_rows: bool = False) -> pd.DataFrame:
-        """Every quantity, one to a row. ``labels`` limits the classes that are reported.
-
-        Returns
-        -------
-        DataFrame
-            The columns ``quantity``, ``guess``, ``versus`` and ``label`` say what a row measures.
-            ``estimate``, ``lower`` and ``upper`` are those of its ``Interval``.
-        """
-        names, choice = self._guesses.names, self._guesses.choice
-        labels = self.classes.tolist() if labels is None else list(labels)
-        for label in labels:
-            self._code(label)
-        wanted = [
-            *(("error", a, None, None) for a in names),
-            *(("difference", a, b, None) for a, b in combinations(names, 2)),
-            *(("share", None, None, label) for label in labels),
-            *(
-                (kind, a, None, label)
-                for a, label, kind in product(names, labels, quantities.FOR_CLASS)
-            ),
-        ]
-
-        def quantity(kind: str, a: Any, b: Any, label: Any) -> Quantity:
-            if kind == "error":
-                return quantities.error(choice(a))
-            if kind == "difference":
-                return quantities.difference(choice(a), choice(b))
-            return self._share(label) if kind == "share" else self._for_class(kind, a, label)
-
-        # Each holds a few bytes for every row, so they are made only as they are needed.
-        found = self._measure(starmap(quantity, wanted), new_rows)
-        keys = ["quantity", "guess", "versus", "label"]
-        table = pd.DataFrame(wanted, columns=keys, dtype=object)
-        ends = ("estimate", "lower", "upper")
-        return table.assign(**{end: [getattr(each, end) for each in found] for end in ends})
+        rows, is_paired = compared_rows(self, a, b)
+        if new_rows and not is_paired:
+            # The groups' sizes are then a matter of chance, so each is measured alone.
+            halved = 1 - (1 - self.confidence) / 2
+            first, second = (self.within(each)._level(label, True, halved) for each in (a, b))
+            ends = first.lower - second.upper, first.upper - second.lower
+            estimate = first.estimate - second.estimate
+            return Interval(estimate, *ends, self.confidence, span=first.span)
+        is_second = self._group(b)[rows]
+        gap = quantities.contrast(np.ones(len(rows), bool), is_second, self._top(label))
+        return Part(self, rows)._measure([gap], new_rows)[0]
 
     def save(self, path: str | os.PathLike) -> None:
         """Write the guesses, the draw and the verdicts to one parquet file."""
@@ -334,24 +313,15 @@ class Audit:
             f"{len(self.verdicts):,} verdicts of {self.budget:,}, {len(self.skipped):,} skipped>"
         )
 
-    def _measure(self, wanted: Iterable[Quantity], new_rows: bool) -> list[Interval]:
-        shares = accounts(self.budget, len(self._draw.order), is_sample=self._is_sample)
-        return intervals(
-            wanted, self._guesses, self._draw, shares, self.confidence, new_rows=new_rows
-        )
+    def _look(self, new_rows: bool) -> tuple[Draw, Beliefs]:
+        return self._draw, fit_beliefs(self._guesses, self._draw)
 
-    def _share(self, label: Any) -> Quantity:
-        return quantities.share(np.ones(len(self._draw.order), bool), self._code(label))
-
-    def _for_class(self, kind: str, name: Any, label: Any) -> Quantity:
-        return quantities.FOR_CLASS[kind](self._guesses.choice(name), self._code(label))
-
-    def _code(self, label: Any) -> int:
-        if label not in (labels := self._labels.tolist()):
-            raise ValueError(
-                f"No class is called {label!r}. The classes are {brief(self.classes)}."
-            )
-        return labels.index(label)
+    def _group(self, name: Any) -> np.ndarray:
+        if not (groups := self._guesses.groups):
+            raise ValueError("This audit has no groups. Give each row's as by=.")
+        if name not in groups:
+            raise ValueError(f"No group is called {name!r}. The groups are {brief(groups)}.")
+        return self._guesses.kinds[0] == groups.index(name)
 
 
 def draw_weights(audit: Audit) -> pd.Series:
@@ -359,7 +329,9 @@ def draw_weights(audit: Audit) -> pd.Series:
     return pd.Series(audit._draw.weights, audit._guesses.index)
 
 
-def follow_draw(audit: Audit, weights: pd.Series, reached: int, verdicts: pd.Series) -> Audit:
+def follow_draw(
+    audit: Audit, weights: pd.Series, reached: int, verdicts: pd.Series, unit: np.ndarray | None
+) -> Audit:
     """Give a new audit a draw that was made elsewhere: the rows' ``weights``, in the order drawn.
 
     The checker has come as far as the ``reached``-th row. A verdict on a later one was picked.
@@ -367,14 +339,34 @@ def follow_draw(audit: Audit, weights: pd.Series, reached: int, verdicts: pd.Ser
     draw = audit.record(verdicts)._draw
     draw.order = find_rows(audit._guesses.index, weights.index)
     draw.weights[draw.order] = weights / weights.mean()
+    sample = draw.order[:reached]
+    draw.join_units(unit)
+    reached = int(np.flatnonzero(np.isin(draw.order, sample)).max(initial=-1)) + 1
     draw.handed_out = draw.returned = reached
     return audit
 
 
+def compared_rows(audit: Audit, a: Any, b: Any) -> tuple[np.ndarray, bool]:
+    """The rows on which two groups are compared, and whether they come in pairs."""
+    first, second, draw = audit._group(a), audit._group(b), audit._draw
+    if a == b:
+        raise ValueError(f"Both groups are {a!r}. Name two different ones.")
+    rows = np.flatnonzero(first | second)
+    if draw.item is not None:
+        together = draw.item if draw.unit is None else draw.unit
+        sets = pd.Series(matched_sets(together[rows], second[rows]))
+        if (is_matched := sets.duplicated(keep=False)).any():
+            return rows[is_matched], draw.unit is not None
+    return rows, False
+
+
 def _may_be_random(audit: Audit) -> bool:
     """Whether the verified rows may be a uniform sample, with a warning if they look otherwise."""
-    is_verified, guesses = audit._draw.truth >= 0, pd.DataFrame(audit._guesses.choices.T)
-    if not looks_random(is_verified, traits_of_guesses(guesses)):
+    # Scores count by the fifths of their scale. Rows that were drawn together count as one.
+    draw, guesses = audit._draw, pd.DataFrame(audit._guesses.choices.T * 5 // 1)
+    rows = np.sort(draw.order[draw.starts(draw.order)])
+    is_verified = draw.truth[rows] >= 0
+    if not looks_random(is_verified, traits_of_guesses(guesses).iloc[rows]):
         warnings.warn(PICKED, SampleWarning, stacklevel=3)
         return False
     if is_bunched(is_verified, np.arange(len(is_verified))):

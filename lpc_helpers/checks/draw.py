@@ -2,13 +2,16 @@
 
 import numpy as np
 import pandas as pd
+from scipy.stats import multinomial
 
-from ..noise.sampling import is_bunched, looks_random
+from ..noise.sampling import FALSE_ALARM, is_bunched, looks_random
 from .verdicts import Verdicts
 
 MAX_SHEET_ROWS = 20_000
 # Scattered gaps make a run of empty lines that is taken for unfinished work this seldom.
 CHANCE_OF_RUN = 0.01
+# A random sample is taken for a gold set at most this often.
+GOLD_ALARM, LEAST_IN_GOLD_SET = 0.01, 10
 
 
 class Draw:
@@ -43,9 +46,19 @@ class Draw:
     def __init__(self, verdicts: Verdicts, traits: pd.DataFrame, budget: int | None) -> None:
         self.verdicts, order, known = verdicts, verdicts.order, verdicts.classes.index
         is_trusted = order.isin(verdicts.trusted.index)
-        self.is_picked = is_trusted.any() and not looks_random(is_trusted, traits.loc[order])
+        is_first = ~verdicts.rows.unit_of(order).duplicated()
+        firsts, sizes = order[is_first], verdicts.trusted.value_counts().to_numpy()
+        # A gold set is often made to have equally many of each class. Chance seldom does that.
+        is_even = len(sizes) > 1 and sizes.max() == sizes.min() >= LEAST_IN_GOLD_SET
+        alarm = FALSE_ALARM
+        if is_even:
+            alarm = GOLD_ALARM / multinomial.pmf(sizes, sizes.sum(), sizes / sizes.sum())
+        self.is_picked = is_trusted.any() and not looks_random(
+            is_trusted[is_first], traits.loc[firsts], alarm
+        )
+        self.is_gold_set = is_even and self.is_picked and not is_trusted.all()
         self.trusted = order[is_trusted & (not self.is_picked)]
-        self.is_bunched = len(self.trusted) > 0 and is_bunched(is_trusted, order)
+        self.is_bunched = len(self.trusted) > 0 and is_bunched(is_trusted[is_first], firsts)
 
         if len(self.trusted) and verdicts.plan.aim:  # a sample that began evenly must go on so
             verdicts.put_in_order(1.0)
@@ -58,7 +71,9 @@ class Draw:
         reached = _as_far_as(queue, answered.index).difference(
             drawn.index[drawn["is_below"]], sort=False
         )
-        sample = _without_long_gaps(reached, answered.index)
+        units = verdicts.rows.unit_of(reached)
+        kept = _without_long_gaps(units.unique(), verdicts.rows.unit_of(answered.index))
+        sample = reached[units.isin(kept)]
         self.missing = reached.difference(sample).difference(verdicts.sheet.index)
         if verdicts.plan.aim and len(self.missing):
             # The weights may have changed. Rows beyond the gap were then drawn with other chances.

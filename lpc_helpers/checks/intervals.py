@@ -56,10 +56,15 @@ def share_of_source(is_wrong: pd.Series, groups: pd.Series, risk: float) -> Rang
     return as_range(is_wrong.mean(), float(lower), float(upper), is_wrong)
 
 
-def as_range(estimate: float, lower: float, upper: float, sample: pd.Series) -> Range:
-    """The interval, without the estimate if that says little. ``sample`` is NaN where skipped."""
-    is_steady = sample.isna().mean() <= min(MOST_SKIPPED, abs(estimate))
-    is_useful = is_steady and upper - lower <= WIDEST_WITH_ESTIMATE
+def as_range(
+    estimate: float, lower: float, upper: float, sample: pd.Series, span: float = 1
+) -> Range:
+    """The interval, without the estimate if that says little. ``sample`` is NaN where skipped.
+
+    ``span`` is the length of the scale.
+    """
+    is_steady = sample.isna().mean() <= min(MOST_SKIPPED, abs(estimate) / span)
+    is_useful = is_steady and upper - lower <= WIDEST_WITH_ESTIMATE * span
     if np.isnan(estimate) or not (is_useful or lower == upper):
         return Range(estimate=None, lower=lower, upper=upper)
     return Range(estimate=float(np.clip(estimate, lower, upper)), lower=lower, upper=upper)

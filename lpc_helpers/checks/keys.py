@@ -37,12 +37,15 @@ class Rows:
         The labels or guesses that the verdicts will judge. A row that has none is never drawn.
     id : str
         The column that names each row, if there is one.
+    units : Series or None
+        One key for rows that are drawn together.
     """
 
     cells: pd.DataFrame
     shown: list[str]
     labels: pd.DataFrame
     id: str = ""
+    units: pd.Series | None = None
 
     @cached_property
     def seen(self) -> pd.Series:
@@ -58,6 +61,9 @@ class Rows:
     def copy(self) -> pd.Series:
         """Each row's number among the rows that look equal to it, from 0."""
         return self.seen.groupby(self.seen).cumcount()
+
+    def unit_of(self, rows: pd.Index) -> pd.Index:
+        return rows if self.units is None else pd.Index(self.units[rows])
 
     @cached_property
     def label_digests(self) -> pd.DataFrame:

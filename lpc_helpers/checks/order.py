@@ -14,6 +14,8 @@ def random_order(rows: Rows, copy: pd.Series, salt: str, weights: pd.Series | fl
     """The labelled rows, each drawn from those left with a chance in proportion to its weight."""
     numbers = random_numbers(rows.seen + " " + copy.astype(str), salt)
     times = -np.log(numbers) / weights
+    if rows.units is not None:
+        times = random_numbers(rows.units, salt)[times.sort_values(kind="stable").index]
     return times[rows.labels.notna().any(axis=1)].sort_values(kind="stable").index
 
 

@@ -60,14 +60,16 @@ def list_files(checked: Any) -> list[Any]:
     return [path.strip() for path in checked.split(",") if path.strip()]
 
 
-def read_sheets(checked: Any, rows: Rows, classes: list[str], encoding: str) -> Returned:
+def read_sheets(
+    checked: Any, rows: Rows, classes: list[str], encoding: str, scale: Any = None
+) -> Returned:
     """Read the files of ``checked``. A CSV may be in UTF-8, or in the table's ``encoding``."""
     names, lines, cells, notes = [], [], [], []
     for number, file in enumerate(list_files(checked)):
         table = read_table(file, OWN_COLUMNS, code_page=encoding)
         shared, added = _sort_columns(table, rows)
         names.append(table.name)
-        lines.append(_read_lines(table, added, classes).assign(file=number))
+        lines.append(_read_lines(table, added, classes, scale).assign(file=number))
         cells.append(shared)
         notes.append(added.drop(columns=[name for name in added if _is_in(name, rows.cells)]))
     if not names:
@@ -109,13 +111,13 @@ def _sort_columns(table: Table, rows: Rows) -> tuple[pd.DataFrame, pd.DataFrame]
     return cells, texts[added]
 
 
-def _read_lines(table: Table, added: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
+def _read_lines(table: Table, added: pd.DataFrame, classes: list[str], scale: Any) -> pd.DataFrame:
     def column(name: str) -> pd.Series:
         if not table.has(name):
             return pd.Series("", table.cells.index, object)
         return as_text(table.cells[table.find(name, "on a sheet of verdicts")])
 
-    verdicts = read_words(column(VERDICT), classes, table.name)
+    verdicts = read_words(column(VERDICT), classes, table.name, scale)
     _refuse_misplaced_verdicts(added[verdicts.isna()], classes, table.name)
     table.find(VERDICT, "which holds the true class of each row")
     codes = pd.DataFrame([read_code(text, table.name) for text in column(CODE)], verdicts.index)

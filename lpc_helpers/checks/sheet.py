@@ -78,7 +78,7 @@ def check_codes(verdicts: Verdicts, rows: pd.Index, **given: pd.Series) -> pd.Se
 
 
 def sheet_bytes(
-    table: pd.DataFrame, classes: list[str], question: str, instructions: list[str]
+    table: pd.DataFrame, classes: list[str], question: str, instructions: list[str], is_scored: bool
 ) -> bytes:
     """The workbook. The ``question`` shows beside each verdict, and the rest on a second tab."""
     book = Workbook()
@@ -107,7 +107,7 @@ def sheet_bytes(
         f"instructions!$A${len(instructions) + 1}:$A${len(instructions) + len(choices)}",
         showInputMessage=True,
         prompt=question,
-        showErrorMessage=True,
+        showErrorMessage=not is_scored,
         errorStyle="warning",
         error="This is not one of the known classes. Keep it only if it is a new one.",
     )

@@ -1,12 +1,13 @@
 """Verdicts as people type them."""
 
 import difflib
+from typing import Any
 
 import pandas as pd
 
 from ..features.spelling import GAP_MARKS, GAP_WORDS, map_distinct, quote, quote_all
 from ..noise.labels import CANNOT_TELL as CANNOT_TELL
-from ..tables import class_key
+from ..tables import class_key, read_scores
 
 CANNOT_TELL_SPELLINGS = {CANNOT_TELL, "cant tell", "cannot tell", "?", *GAP_WORDS}
 
@@ -20,9 +21,15 @@ def meanings(classes: list[str]) -> dict[str, str | None]:
     return words | {class_key(name): name for name in classes}
 
 
-def read_words(cells: pd.Series, classes: list[str], where: str) -> pd.Series:
-    """The meaning of each cell. An unknown word is refused, with the class that is nearest."""
-    known, keys = meanings(classes), map_distinct(cells, class_key)
+def read_words(cells: pd.Series, classes: list[str], where: str, scale: Any = None) -> pd.Series:
+    """The meaning of each cell. An unknown word is refused, with the class that is nearest.
+
+    With a ``scale``, a verdict is a score, which is kept as text in one spelling.
+    """
+    known, keys = meanings([] if scale else classes), map_distinct(cells, class_key)
+    if scale:
+        scores = read_scores(cells[~keys.isin(list(known))], scale, where).map("{:.12g}".format)
+        return map_distinct(keys, known.get).mask(cells.index.isin(scores.index), scores)
     if len(unknown := cells[~keys.isin(list(known))]):
         word, names = unknown.iloc[0], {class_key(name): name for name in classes}
         nearest = difflib.get_close_matches(class_key(word), names, n=1)

@@ -10,7 +10,7 @@ from scipy.stats import hypergeom, rankdata
 FALSE_ALARM = 0.001
 
 
-def looks_random(is_verified: Any, traits: Any) -> bool:
+def looks_random(is_verified: Any, traits: Any, alarm: float = FALSE_ALARM) -> bool:
     """False if some trait is too common or too rare among the verified rows, by Fisher's test.
 
     ``traits`` has a column of Booleans for each, and must not depend on the verdicts.
@@ -19,7 +19,7 @@ def looks_random(is_verified: Any, traits: Any) -> bool:
     seen = traits[is_verified].sum(axis=0)
     by_chance = hypergeom(len(traits), traits.sum(axis=0), is_verified.sum())
     tails = np.minimum(by_chance.cdf(seen), by_chance.sf(seen - 1))
-    return bool(2 * len(tails) * tails.min() >= FALSE_ALARM)
+    return bool(min(2 * len(tails) * tails.min(), 1) >= alarm)
 
 
 def extremes(scores: Any, count: int) -> np.ndarray:

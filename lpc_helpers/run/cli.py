@@ -43,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             default = Path("results", chapter_name(options.notebook))
             target = Path(os.path.expanduser(options.out or default))
             runner = runners[options.notebook]
-            written, findings = runner.run(options.notebook, given | pairs, target, options)
+            written, findings, status = runner.run(options.notebook, given | pairs, target, options)
     except KeyboardInterrupt as stop:
         logging.getLogger("asyncio").disabled = True  # it would list the tasks that were cut off
         number = stop.args[0] if stop.args else signal.SIGINT
@@ -58,7 +58,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # A file's name need not be valid text, and a terminal may lack some letters.
     encoding = sys.stdout.encoding or "utf-8"
     print(f"{listing}\n\n{findings}".strip().encode(encoding, "replace").decode(encoding))
-    return 0
+    return status
 
 
 def _runner(wanted: str) -> Any:

@@ -43,8 +43,8 @@ def describe(wanted: str) -> str:
 
 def run(
     wanted: str, given: Mapping[str, Any], target: Path, options: Namespace
-) -> tuple[list[str], str]:
-    """Run a notebook on parameters given as text. Return the files' names, and nothing to print.
+) -> tuple[list[str], str, int]:
+    """Run a notebook on parameters given as text. Return the files' names, no text, and 0.
 
     Bad parameters and an occupied folder raise ValueError before a kernel starts.
     """
@@ -62,4 +62,4 @@ def run(
         (folder / REPORT_NOTEBOOK).write_text(
             nbformat.writes(notebook) + "\n", "utf-8", "backslashreplace"
         )
-    return [REPORT_NOTEBOOK], ""
+    return [REPORT_NOTEBOOK], "", 0

@@ -30,8 +30,8 @@ def describe(wanted: str) -> str:
 
 def run(
     wanted: str, given: Mapping[str, Any], target: Path, options: Namespace
-) -> tuple[list[str], str]:
-    """Run a tool, and return the names of its files and its findings.
+) -> tuple[list[str], str, int]:
+    """Run a tool, and return the names of its files, its findings and its exit status.
 
     Bad parameters and an occupied folder raise ValueError before any work. A table that cannot be
     used raises RuntimeError, which has another exit status.
@@ -54,7 +54,7 @@ def run(
         result.stage(folder, target, _program())
         written = sorted(path.name for path in folder.iterdir())
         findings = repr(result)
-    return written, findings
+    return written, findings, result.exit_status
 
 
 def _program() -> str:

@@ -3,7 +3,7 @@
 A refusal is a ValueError that names the cause and the remedy.
 """
 
-from .classes import class_key, class_names, read_classes
+from .classes import class_key, class_names, read_classes, read_scores
 from .files import read_table
 from .matrices import read_matrices
 from .table import Table
@@ -16,5 +16,6 @@ __all__ = [
     "csv_bytes",
     "read_classes",
     "read_matrices",
+    "read_scores",
     "read_table",
 ]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from ..features.numbers import take_apart
 from ..features.spelling import GAP_MARKS, map_distinct, quote, quote_all, value_key
 
 
@@ -33,3 +34,23 @@ def class_names(
 def read_classes(cells: pd.Series, names: dict[str, str]) -> pd.Series:
     """Each cell's class under ``class_names``, or None."""
     return map_distinct(cells, lambda text: names.get(class_key(text)))
+
+
+def read_scores(cells: pd.Series, scale: tuple[float, float], where: str) -> pd.Series:
+    """Each text as a score on the scale. A comma is a decimal mark, as in 3,5."""
+    lowest, highest = scale
+
+    def read(text: str) -> float:
+        number = take_apart(text)
+        if number is None or number.unit or ("," in text and highest >= 1000):
+            return float("nan")
+        return number.value("," if "," in text else ".")
+
+    scores = map_distinct(cells, read, float)
+    if len(stray := cells[~scores.between(lowest, highest)]):
+        others = f" So are {len(stray) - 1:,} more." if len(stray) > 1 else ""
+        raise ValueError(
+            f"{quote(stray.iloc[0])} in row {stray.index[0]} of {where} is no score from "
+            f"{lowest:g} to {highest:g}.{others} Correct it or empty it, or change scale."
+        )
+    return scores

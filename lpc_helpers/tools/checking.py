@@ -61,7 +61,11 @@ class CheckingTool(Tool):
         if len(self.to_check):
             words = render("sheet.txt", cannot_tell=CANNOT_TELL, given=self.parameters)
             question, *instructions = words.splitlines()
-            yield SHEET_NAME, sheet_bytes(self.to_check, self._choices, question, instructions)
+            is_scored = bool(self.parameters.get("scale"))
+            yield (
+                SHEET_NAME,
+                sheet_bytes(self.to_check, self._choices, question, instructions, is_scored),
+            )
         if len(set_aside := self._draw.verdicts.set_aside):
             yield SET_ASIDE, csv_bytes(set_aside)
 
@@ -81,7 +85,7 @@ def with_new_classes(classes: list[str], new: list[str]) -> list[str]:
 
 
 def read_trusted(
-    table: Table, names: list[str], classes: list[str], no_label: list[str]
+    table: Table, names: list[str], classes: list[str], no_label: list[str], scale: Any = None
 ) -> pd.Series:
     """The verified labels by row number, from the column in ``names``, if there is one."""
     if not names:
@@ -89,8 +93,8 @@ def read_trusted(
     title = f"the trusted column {quote(names[0])}"
     cells = as_text(table.cells[names[0]])
     is_gap = map_distinct(cells, class_key).isin([*map(class_key, no_label)])
-    verdicts = read_words(cells[~is_gap], classes, title)
-    verdicts = verdicts[verdicts.isin(classes)]
+    verdicts = read_words(cells[~is_gap], classes, title, scale).dropna()
+    verdicts = verdicts[verdicts != CANNOT_TELL]
     if verdicts.empty:
         raise ValueError(f"There is no verdict in {title}. Fill some in, or leave trusted out.")
     return verdicts

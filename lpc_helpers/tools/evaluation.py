@@ -1,31 +1,31 @@
 """How often each column of cheap answers is wrong, from verdicts on a random sample."""
 
-from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..assess import Audit
 from ..assess.audit import draw_weights
 from ..checks import SHEET_NAME, Draw, Rows, Verdicts, read_sheets
 from ..checks.codes import Code
-from ..features.numbers import take_apart
-from ..features.spelling import as_text, quote, quote_all
+from ..features.spelling import quote, quote_all
 from ..migrations import table_stamps
 from ..noise.sampling import looks_random, traits_of_guesses
-from ..tables import Table, class_key, class_names, read_classes
-from .aiming import audit_of, read_aim
+from ..tables import Table
+from .aiming import DISAGREEMENTS, PAIRS, read_aim
 from .checking import SET_ASIDE, CheckingTool, read_trusted, with_new_classes
-from .classes import check_classes, doubtful_classes
+from .classes import doubtful_classes
 from .columns import assign_roles, open_table, shown_columns, with_role
+from .design import Design, categories, read_design
 from .examples import tumours
-from .grading import grade
+from .grading import measure
+from .guesses import giveaways, read_guesses, read_scored_guesses, score_choices
 from .parameters import is_given
 
 FIRST_BUDGET, MAX_GUESSES = 300, 12
-# A column with no more values than this can show that the trusted rows lean toward one.
-MOST_KINDS = 20
 
 
 @dataclass(eq=False, repr=False)
@@ -35,6 +35,8 @@ class Evaluation(CheckingTool):
     A guess is any cheap answer for each row, such as an LLM judge's, a rule's or a crowd's. Make
     an ``Evaluation``, fill in the verdicts of its ``to_check``, and make another with that as
     ``checked``. This is ``lpc-run evaluate``. In a notebook it shows its page.
+
+    With ``by``, it also measures each group's true pass rate or mean score, and compares them.
 
     Parameters
     ----------
@@ -65,11 +67,16 @@ class Evaluation(CheckingTool):
     """
 
     NAME, FILES = "evaluate", (SHEET_NAME, SET_ASIDE)
-    NEED_DATA = ("guesses", "trusted", "id", "encoding")
+    NEED_DATA = ("guesses", "by", "scale", "items", "passing", "trusted", "id", "encoding")
 
     data: Any = ""
     guesses: Any = ()
     _: KW_ONLY
+    by: str = ""
+    scale: Any = None
+    items: Any = ()
+    passing: str = ""
+    require: str = ""
     checked: Any = None
     budget: int | None = None
     new_classes: Any = ()
@@ -83,44 +90,84 @@ class Evaluation(CheckingTool):
     confidence: float = 0.95
     seed: int = 0
 
+    @classmethod
+    def check(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        values = super().check(given)
+        stray = [name for name in ("passing", "new_classes") if values[name]]
+        if values["scale"] and stray:
+            raise ValueError(f"With a scale there are no classes. Leave {stray[0]} out.")
+        return values
+
     def _run(self) -> tuple[dict[str, Any], dict[str, Any]]:
         table, roles, truth = self._open()
-        guesses, classes, notes = _read_guesses(table, with_role(roles, "guesses"), self.no_label)
-        choices = with_new_classes(classes, self.new_classes)
-        trusted = read_trusted(table, with_role(roles, "trusted"), choices, self.no_label)
+        names, scale = with_role(roles, "guesses"), self.scale
+        classes: list[str] = []
+        notes: list[str] = []
+        if scale:
+            guesses = read_scored_guesses(table, names, self.no_label, scale)
+            choices = score_choices(*scale)
+        else:
+            guesses, classes, notes = read_guesses(table, names, self.no_label)
+            choices = with_new_classes(classes, self.new_classes)
+        design = read_design(table, with_role(roles, "by"), self.items, with_role(roles, "id"))
+        trusted = read_trusted(table, with_role(roles, "trusted"), choices, self.no_label, scale)
         cells = table.cells.drop(columns=with_role(roles, "trusted"))
         shown = shown_columns(cells, roles)
         rows = Rows(cells, shown, guesses, *with_role(roles, "id"))
+        draw, aim = self._follow_sheets(rows, design, trusted, classes, choices)
 
-        returned = read_sheets(self.checked, rows, choices, self.encoding)
-        aim, aim_number = read_aim(self.aim, classes, returned)
-        weights = draw_weights(Audit(guesses, aim=aim))
-        new_draw = Code(str(self.seed), self.budget or FIRST_BUDGET, aim_number)
-        stamps = table_stamps(cells[list(guesses)]) if returned.name else ()
-        verdicts = Verdicts(rows, returned, trusted, new_draw, weights, stamps)
-        draw = Draw(verdicts, _traits(guesses, cells[shown]), self.budget)
-
-        if aim is None:
-            _refuse_tuned_guesses(guesses, verdicts)
-        results = grade(audit_of(guesses, draw, self.confidence), guesses, draw, aim, self.new_rows)
-        counts = draw.counts
-        data = {"form": table.form, "rows": len(guesses), "notes": [*table.notes, *notes]}
+        facts, counts = measure(draw, design, guesses, aim, choices, self.parameters), draw.counts
+        data = {"form": table.form, "rows": len(guesses)}
         data |= {key: counts[key] for key in ("verified", "skipped", "to_check")}
-        data["classes"] = sorted({*classes, *verdicts.classes})
+        data["classes"] = [] if self.scale else sorted({*classes, *draw.verdicts.classes})
+        data["notes"] = [*table.notes, *notes, *design.notes]
         page = self._hand_out(draw, table, shown, choices, truth) | {
             "reading_cautions": list(table.cautions),
             "gap_classes": doubtful_classes(classes),
-            "giveaways": _giveaways(cells[shown], classes),
-            "aim": aim,
-            "new_guesses": verdicts.new_columns,
+            "giveaways": giveaways(cells[shown], classes),
+            "aim": aim if aim in classes else None,
+            "new_guesses": draw.verdicts.new_columns,
         }
-        return results | {"checks": counts, "data": data}, page
+        return facts | {"checks": counts, "data": data}, page
+
+    def _follow_sheets(
+        self, rows: Rows, design: Design, trusted: pd.Series, classes: list[str], choices: list[str]
+    ) -> tuple[Draw, str | None]:
+        """The draw, and its aim: a class, ``DISAGREEMENTS`` or ``PAIRS``. A sheet keeps its own."""
+        returned = read_sheets(self.checked, rows, choices, self.encoding, self.scale)
+        guesses, asked = rows.labels, self.aim
+        if design.can_pair and not asked and returned.main_draw is None:
+            asked = PAIRS
+        aim, aim_number = read_aim(asked, classes, returned, [DISAGREEMENTS, PAIRS])
+        weights: pd.Series | float = 1.0
+        rows = replace(rows, units=design.units(rows, trusted.index, aim == PAIRS))
+        if aim in classes:
+            weights = draw_weights(Audit(guesses, aim=aim))
+        elif aim == PAIRS and not design.can_pair:
+            raise ValueError(f"{returned.name} was drawn with by and items. Give both again.")
+        elif aim == DISAGREEMENTS:
+            if guesses.shape[1] != 2 or design.by is not None or self.new_rows:
+                raise ValueError(f"aim {aim} needs two guesses, and neither by nor new_rows.")
+            do_differ = guesses.nunique(axis=1) == 2
+            if not do_differ.any():
+                raise ValueError("The two guesses never disagree, so they are wrong equally often.")
+            rows = replace(rows, labels=guesses.where(do_differ, axis=0))
+        new_draw = Code(str(self.seed), self.budget or FIRST_BUDGET, aim_number)
+        stamps = table_stamps(rows.cells[list(guesses)]) if returned.name else ()
+        verdicts = Verdicts(rows, returned, trusted, new_draw, weights, stamps)
+        if aim is None and rows.units is None:
+            _refuse_tuned_guesses(guesses, verdicts)
+        # Scores count by their quarters.
+        said = np.ceil(4 * guesses.rank(pct=True)) if self.scale else guesses
+        kinds = [design.by, *(cells for _, cells in categories(rows.cells[rows.shown]).items())]
+        traits = [traits_of_guesses(said), *(pd.get_dummies(c) for c in kinds if c is not None)]
+        return Draw(verdicts, pd.concat(traits, axis=1), self.budget), aim
 
     def _open(self) -> tuple[Table, dict[str, str], pd.Series | None]:
         """The table, its columns' roles, and for the example each row's true class."""
         names, id_name, truth = self.guesses, self.id, None
         if is_given(self.data):
-            wanted = [*names, self.trusted, self.id, *self.ignore]
+            wanted = [*names, self.by, *self.items, self.trusted, self.id, *self.ignore]
             table = open_table(self.data, wanted, self.encoding)
         else:
             (table, truth), names, id_name = tumours(), ["hospital", "rule"], "patient"
@@ -130,34 +177,10 @@ class Evaluation(CheckingTool):
                 f"them. The columns of {table.name} are {quote_all(table.cells, 40)}."
             )
         asked = [*(("guesses", name) for name in names), ("trusted", self.trusted), ("id", id_name)]
-        return table, assign_roles(table, asked, self.ignore), truth
+        return table, assign_roles(table, [*asked, ("by", self.by)], self.ignore), truth
 
     def _files(self) -> Iterator[tuple[str, bytes]]:
         return self._sheet_files()
-
-
-def _read_guesses(
-    table: Table, names: list[str], no_label: list[str]
-) -> tuple[pd.DataFrame, list[str], list[str]]:
-    """Each guess's class by row, all the classes, and notes on spellings that were merged."""
-    typed = {name: as_text(table.cells[name]) for name in names}
-    keys = {name: class_names(cells, no_label)[0] for name, cells in typed.items()}
-    for name, own in keys.items():
-        if not own:
-            raise ValueError(f"The guess {quote(name)} is empty. Leave it out of guesses.")
-        check_classes(own, len(table.cells), f"The guess {quote(name)}")
-    for name, own in keys.items():
-        others = {key: text for other in keys if other != name for key, text in keys[other].items()}
-        if min(len(own), len(others)) > 1 and not own.keys() & others.keys():
-            raise ValueError(
-                f"The guess {quote(name)} shares no class with the others. It has "
-                f"{quote_all(own.values(), 4)}, and they have {quote_all(others.values(), 4)}. "
-                "Write each class in the same way in every column."
-            )
-    spelt, notes = class_names(pd.concat(typed.values()), no_label)
-    check_classes(spelt, len(table.cells) * len(typed), "The set of guesses")
-    guesses = pd.DataFrame({name: read_classes(cells, spelt) for name, cells in typed.items()})
-    return guesses, sorted(spelt.values()), notes
 
 
 def _refuse_tuned_guesses(guesses: pd.DataFrame, verdicts: Verdicts) -> None:
@@ -169,17 +192,3 @@ def _refuse_tuned_guesses(guesses: pd.DataFrame, verdicts: Verdicts) -> None:
                 f"The guess {quote(name)} seems to have been made from the verdicts, so they "
                 "cannot judge it. Name it in ignore, or start again without checked."
             )
-
-
-def _traits(guesses: pd.DataFrame, content: pd.DataFrame) -> pd.DataFrame:
-    """What is known of every row: its guesses, whether they differ, and its categories."""
-    texts = (as_text(cells) for _, cells in content.items())
-    categories = [cells for cells in texts if cells.nunique() <= MOST_KINDS]
-    return pd.concat([traits_of_guesses(guesses), *map(pd.get_dummies, categories)], axis=1)
-
-
-def _giveaways(content: pd.DataFrame, classes: list[str]) -> list[str]:
-    """Columns of class names that the sheet would show. Numbers and flags match by chance."""
-    words = {class_key(name) for name in classes if not take_apart(name)} - {"yes", "no"}
-    found = {name: class_names(as_text(cells.head(200)))[0] for name, cells in content.items()}
-    return [name for name, keys in found.items() if len(keys) > 1 and set(keys) <= words]

@@ -1,13 +1,17 @@
 """The figures of an ``Evaluation``, as plain data."""
 
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import pandas as pd
 
 from ..assess import Audit, Interval
 from ..checks import Draw
-from ..checks.intervals import Range, as_range
+from ..checks.intervals import Range, as_range, share_of_source
+from .aiming import DISAGREEMENTS, audit_of
+from .design import Design, categories, passing_class
+from .gate import decide
+from .systems import measure_systems, plain, together, verdicts_to_settle, widest_intervals
 
 REPORTED_CLASSES = 10
 # With two classes, one is rare below 15%. Fewer labels than the least may be typing slips.
@@ -15,15 +19,76 @@ RARE_BESIDE_EVEN, LEAST_LABELS = 0.3, 10
 BY_CLASS = ("share", "precision", "recall", "f1")
 
 
+def measure(
+    draw: Draw,
+    design: Design,
+    guesses: pd.DataFrame,
+    aim: str | None,
+    classes: list[str],
+    given: dict[str, Any],
+) -> dict[str, Any]:
+    """All figures. ``given`` holds the checked parameters."""
+    rows, order, scale = draw.verdicts.rows, draw.verdicts.order, given["scale"]
+    confidence, new_rows, own = given["confidence"], given["new_rows"], order.sort_values()
+    has_levels = design.by is not None or bool(scale or given["passing"])
+    covariates = categories(rows.cells[rows.shown]) if has_levels else None
+    options = {"by": design.by, "scale": scale, "items": design.items, "covariates": covariates}
+    audit, rare = audit_of(guesses, draw, confidence, **options), aim if aim in classes else None
+    facts = grade(audit, guesses, draw, rare, new_rows)
+    facts |= dict.fromkeys(["systems", "gate", "widest", "errors_by_class", "disagreements"])
+
+    by = pd.Series(index=own, dtype=object) if design.by is None else design.by[own]
+    label, part = None, None
+    if aim == DISAGREEMENTS:
+        part = len(order) / len(guesses.dropna())
+        facts |= _only_difference(facts, part) | {"disagreements": len(order)}
+    elif has_levels:
+        said = guesses.loc[own]
+        if not scale:
+            needs_class = "error(" not in given["require"].lower() and bool(given["require"])
+            label = passing_class(given["passing"], audit.classes.tolist(), said, needs_class)
+            said = (said == label).astype(float).where(said.notna())
+        sample = audit.verdicts.reindex(draw.sample)
+        facts["systems"] = measure_systems(audit, said, by, label, sample, new_rows)
+    if given["require"]:
+        names = list(guesses), list(by.dropna().unique())
+        facts["gate"] = decide(given["require"], audit, *names, label, new_rows, part)
+    if draw.is_gold_set and not scale:
+        facts["errors_by_class"] = errors_by_class(guesses, draw.verdicts.trusted, confidence)
+    if not (
+        len(draw.sample)
+        or aim in (rare or "", DISAGREEMENTS)
+        or (new_rows and design.items is not None)
+    ):
+        units = pd.Series(rows.unit_of(order), order)
+        facts["widest"] = widest_intervals(units, by, confidence, new_rows, scale)
+    return facts
+
+
+def _only_difference(facts: dict[str, Any], part: float) -> dict[str, Any]:
+    """Two guesses differ in error only on the ``part`` of the rows where they disagree."""
+    ends = list(Range.__annotations__)
+    return {
+        "errors": {name: dict.fromkeys(ends) for name in facts["errors"]},
+        "differences": [
+            pair | {end: pair[end] and part * pair[end] for end in ends}
+            for pair in facts["differences"]
+        ],
+        **{quantity: {} for quantity in BY_CLASS},
+        "rare_class": None,
+    }
+
+
 def grade(
     audit: Audit, guesses: pd.DataFrame, draw: Draw, aim: str | None, new_rows: bool
 ) -> dict[str, Any]:
     """Each guess's error, their differences, and figures by class. Without a sample, none."""
-    said = guesses.stack().dropna()
+    named = guesses.head(0) if audit.scale else guesses
+    said = named.stack().dropna()
     focus = aim or rare_class(said)
     results: dict[str, Any] = {
         "answers": {
-            name: {"rows": int(own.count()), "classes": own.value_counts().to_dict()}
+            name: {"rows": int(own.count()), "classes": named[name].value_counts().to_dict()}
             for name, own in guesses.items()
         },
         "errors": {name: dict.fromkeys(Range.__annotations__) for name in guesses},
@@ -36,17 +101,17 @@ def grade(
     if sample.isna().all():
         return results
 
-    def plain(found: Any) -> Range:
-        return as_range(found.estimate, found.lower, found.upper, sample)
-
     errors = {name: audit.error(name, new_rows=new_rows) for name in guesses}
     ranked = sorted(errors, key=lambda name: errors[name].estimate)
-    differences = _differences(audit, list(errors), new_rows)
-    results["errors"] = {name: plain(errors[name]) for name in ranked}
+    with together(audit, len(pairs := list(combinations(errors, 2)))):
+        differences = {pair: audit.difference(*pair, new_rows=new_rows) for pair in pairs}
+    results["errors"] = {name: plain(errors[name], sample) for name in ranked}
     results["differences"] = [
-        {"guess": a, "versus": b, **plain(each)} for (a, b), each in differences.items()
+        {"guess": a, "versus": b, **plain(each, sample)} for (a, b), each in differences.items()
     ]
     results["more_verdicts"] = _more_verdicts(errors, ranked, differences)
+    if audit.scale:
+        return results
 
     common = pd.concat([said, audit.verdicts]).value_counts().index[:REPORTED_CLASSES]
     summary = audit.summary(sorted({*common, focus} - {None}), new_rows=new_rows)
@@ -54,7 +119,7 @@ def grade(
         own = results[each.quantity]
         if each.guess is not None:
             own = own.setdefault(each.guess, {})
-        own[each.label] = plain(each)
+        own[each.label] = as_range(each.estimate, each.lower, each.upper, sample)
     return results
 
 
@@ -67,12 +132,15 @@ def rare_class(labels: pd.Series) -> str | None:
     return None
 
 
-def _differences(audit: Audit, names: list[str], new_rows: bool) -> dict[tuple[str, str], Interval]:
-    """The risk is split among the pairs, so that the winner may be picked from them."""
-    pairs, confidence = list(combinations(names, 2)), audit.confidence
-    audit.confidence = 1 - (1 - confidence) / max(len(pairs), 1)
-    found = {pair: audit.difference(*pair, new_rows=new_rows) for pair in pairs}
-    audit.confidence = confidence
+def errors_by_class(guesses: pd.DataFrame, gold: pd.Series, confidence: float) -> dict[str, dict]:
+    """Each guess's error within each true class, if the ``gold`` rows are random within it."""
+    found: dict[str, dict] = {name: {} for name in guesses}
+    for name, label in product(guesses, sorted(set(gold))):
+        said = guesses[name][gold.index[gold == label]].dropna()
+        if len(said):
+            found[name][label] = share_of_source(
+                1.0 * (said != label), said.index.to_series(), 1 - confidence
+            )
     return found
 
 
@@ -84,6 +152,5 @@ def _more_verdicts(
     for rival in others:
         pair = differences.get((best, rival)) or differences[rival, best]
         if pair.lower <= 0 <= pair.upper and pair.width > 0:
-            wanted = min(2 * abs(pair.estimate), pair.width / 1.2, 1)
-            return {"rival": rival, "count": pair.more_verdicts(wanted)}
+            return {"rival": rival, "count": verdicts_to_settle(pair)}
     return {"rival": None, "count": errors[best].more_verdicts(errors[best].width / 2)}

@@ -45,6 +45,27 @@ def percent_range(interval: Any) -> str:
     return ends if interval["estimate"] is None else f"{percent(interval['estimate'])} ({ends})"
 
 
+def amount(value: float, scale: Any, unit: str = "%") -> str:
+    """A share in percent or points, or with a ``scale`` a score."""
+    return f"{value:z.2f}" if scale else f"{100 * value:z.0f}{unit}"
+
+
+def amount_range(interval: Any, scale: Any) -> str:
+    """As ``percent_range``, or with a ``scale`` such as "2.50 (2.31 to 2.75)"."""
+    if not scale:
+        return percent_range(interval)
+    ends = "{:.2f} to {:.2f}".format(*(end / 100 for end in outward(interval)))
+    return ends if interval["estimate"] is None else f"{interval['estimate']:.2f} ({ends})"
+
+
+def gap_range(interval: Any, scale: Any, sign: int = 1) -> str:
+    """Such as "3 to 9 points". A ``sign`` of -1 turns the difference round."""
+    low, high = sorted(sign * end / 100 for end in outward(interval))
+    if low == 0 < sign * interval["lower" if sign > 0 else "upper"]:
+        return f"up to {amount(high, scale, ' points')}"
+    return f"{amount(low, scale, '')} to {amount(high, scale, ' points')}"
+
+
 def count_range(interval: Any) -> str:
     """Such as "About 430 (310 to 570)". It starts a sentence."""
     if interval["lower"] == interval["upper"]:
@@ -70,7 +91,7 @@ _TEMPLATES = Environment(
     extensions=["jinja2.ext.do"],
 )
 _FILTERS: list[Any] = [count_range, counted, exact_percent, outward, percent, percent_range]
-_FILTERS += [quote, quote_all, shorten]
+_FILTERS += [amount, amount_range, gap_range, quote, quote_all, shorten]
 _TEMPLATES.filters |= {each.__name__: each for each in _FILTERS} | {"number": "{:,}".format}
 
 

@@ -7,14 +7,17 @@ the types that papermill guesses.
 import csv
 import math
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ..assess.auditing.scores import read_scale
 from ..checks.draw import MAX_SHEET_ROWS
 from ..features.frames import as_plain
+from .gate import split_requirement
 
 
 def read_text(name: str, value: Any) -> str:
@@ -81,6 +84,21 @@ def _share(example: float, name: str, value: Any) -> float:
     return _number(value)
 
 
+def _scale(name: str, value: Any) -> list[float]:
+    ends = (
+        value
+        if pd.api.types.is_list_like(value)
+        else re.split(r",|to|(?<=\d) ?-", str(value).strip("[]()"))
+    )
+    return list(read_scale(ends))
+
+
+def _requirement(name: str, value: Any) -> str:
+    if text := read_text(name, value):
+        split_requirement(text)
+    return text
+
+
 def _whole(least: int, most: int, name: str, value: Any) -> int:
     if not (least <= _number(value) <= most and _number(value).is_integer()):
         raise ValueError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
@@ -113,6 +131,22 @@ PARAMETERS = {
     ),
     "label": Parameter(_label, "The column of doubtful labels, or one for each rater: a,b,c."),
     "guesses": Parameter(read_names, "Up to 12 columns of answers to judge: a,b,c."),
+    "by": Parameter(read_text, "A column of groups to compare, such as the system that replied."),
+    "scale": Parameter(
+        partial(_optional, _scale),
+        "The lowest and highest score, as in 1,5, if guesses are scores.",
+    ),
+    "items": Parameter(
+        read_names, "The column that names each row's prompt, or several: a,b. By default, id."
+    ),
+    "passing": Parameter(
+        read_text,
+        "The class whose share the groups are compared on. By default a word such as pass.",
+    ),
+    "require": Parameter(
+        _requirement,
+        'A requirement that sets the exit status, such as "error(judge) <= 10%" or "B - A >= -2%".',
+    ),
     "model": Parameter(_model, "The results folder of a your_data run, or its model.lpc."),
     "probabilities": Parameter(
         read_names,
@@ -148,7 +182,11 @@ PARAMETERS = {
         _table, "In place of flip_rate: a noise matrix, or a folder with one for each source."
     ),
     "predict": Parameter(_table, "A second table for the model to label."),
-    "aim": Parameter(read_text, "A rare class. Rows that seem to be in it are drawn more often."),
+    "aim": Parameter(
+        read_text,
+        "A rare class, whose likely rows are then drawn more often. In evaluate, the word "
+        "disagreements draws only rows on which two guesses differ.",
+    ),
     "new_rows": Parameter(
         partial(_one_of, {"true": True, "false": False}),
         "True for intervals about further rows from the same source, and not about this table.",

@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from ..report.publishing import staged
+from .gate import EXIT_STATUS
 from .pages import read_messages, render
 from .parameters import PARAMETERS, is_given
 from .repeating import is_literal, next_folder, notebook_bytes, python_call, shell_command
@@ -82,6 +83,12 @@ class Tool:
             "next_command": self._next_command(),
         }
         return json.loads(json.dumps(summary, default=_as_json, allow_nan=False))
+
+    @property
+    def exit_status(self) -> int:
+        """That of ``lpc-run``. It is 0 unless a requirement has failed or is not yet decided."""
+        gate = self._facts.get("gate")
+        return EXIT_STATUS[gate["result"]] if gate else 0
 
     def write(self, folder: str | os.PathLike) -> None:
         """Write the files of ``lpc-run`` to a folder: all of them or none. None is replaced."""

@@ -1,7 +1,8 @@
 """A belief about each row's true class, pooled from the guesses and fitted to verdicts.
 
 The log-odds of class y are a weighted sum of what the guesses say for y, plus a table for each
-guess from its choice to y. A bad belief widens an interval, and cannot make it invalid.
+guess from its choice to y, and one from each of the row's kinds. A bad belief widens an interval,
+and cannot make it invalid.
 """
 
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ from .guesses import Guesses
 LOG_CHANCE_WEIGHT = (0.55, 0.5)
 CHOICE_WEIGHT = (1.5, 1.0)
 CHOICE_BESIDE_CHANCES_WEIGHT = (0.0, 0.3)
-TABLE_DEVIATION, BIAS_DEVIATION = 0.5, 1.0
+TABLE_DEVIATION, BIAS_DEVIATION, KIND_DEVIATION = 0.5, 1.0, 0.5
 LEAST_CHANCE = 1e-3
 # The last class stands for all those that no guess names.
 UNNAMED_BIAS = -4.0
@@ -36,18 +37,24 @@ class Belief:
     weights: np.ndarray
     tables: np.ndarray
     bias: np.ndarray
+    by_kind: np.ndarray
 
     def chances(self, guesses: Guesses) -> Iterator[tuple[slice, np.ndarray]]:
         """By batch, each row's probability of each class, and last of one that no guess names."""
         batch = BATCH_ENTRIES // len(self.bias)
         for start in range(0, len(guesses.index), batch):
             rows = slice(start, start + batch)
-            odds = np.exp(self.scores(guesses.choices[:, rows], _log_chances(guesses, rows)))
+            said = guesses.choices[:, rows], _log_chances(guesses, rows), guesses.kinds[:, rows]
+            odds = np.exp(self.scores(*said))
             yield rows, (odds / odds.sum(axis=0)).T
 
-    def scores(self, choices: np.ndarray, logs: dict[int, np.ndarray]) -> np.ndarray:
+    def scores(
+        self, choices: np.ndarray, logs: dict[int, np.ndarray], kinds: np.ndarray
+    ) -> np.ndarray:
         """The log-odds of each class against the row's likeliest."""
         scores = np.repeat(self.bias[:, None], choices.shape[1], axis=1)
+        for kind in kinds:
+            scores += self.by_kind.take(kind, axis=1)
         for table, choice in zip(self.tables, choices, strict=True):
             scores += table.take(choice, axis=1)
         for j, log in logs.items():
@@ -65,16 +72,25 @@ def fit_belief(guesses: Guesses, rows: np.ndarray, truth: np.ndarray) -> Belief:
     ]
     biases = [(0, BIAS_DEVIATION)] * (size - 1) + [(UNNAMED_BIAS, BIAS_DEVIATION)]
     entries = np.tile([0, TABLE_DEVIATION], (n_guesses * size**2, 1))
-    mean, deviation = np.concatenate([*weights, biases, entries]).T.copy()
+    has_kind = guesses.has_kind(rows)
+    of_kinds = np.tile([0, KIND_DEVIATION], (size * has_kind.shape[1], 1))
+    mean, deviation = np.concatenate([*weights, biases, entries, of_kinds]).T.copy()
     own = np.diag(np.arange(size) < size - 1)
 
-    def parts(flat: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        weights, bias = flat[: 2 * n_guesses], flat[2 * n_guesses : 2 * n_guesses + size]
-        return weights.reshape(-1, 2), bias, flat[2 * n_guesses + size :].reshape(-1, size, size)
+    def parts(flat: np.ndarray) -> tuple[np.ndarray, ...]:
+        weights, bias, tables, kinds = np.split(
+            flat, np.cumsum([2 * n_guesses, size, len(entries)])
+        )
+        return (
+            weights.reshape(-1, 2),
+            bias,
+            tables.reshape(-1, size, size),
+            kinds.reshape(size, -1),
+        )
 
     def belief(standard: np.ndarray) -> Belief:
-        weights, bias, tables = parts(mean + deviation * standard)
-        return Belief(weights[:, 1], tables + weights[:, 0, None, None] * own, bias)
+        weights, bias, tables, kinds = parts(mean + deviation * standard)
+        return Belief(weights[:, 1], tables + weights[:, 0, None, None] * own, bias, kinds)
 
     start = np.zeros(len(mean))
     if not len(rows):
@@ -84,13 +100,14 @@ def fit_belief(guesses: Guesses, rows: np.ndarray, truth: np.ndarray) -> Belief:
     cells = size * np.arange(size)[:, None] + choices[:, None] % size
 
     def loss(standard: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = belief(standard).scores(choices, logs)
+        scores = belief(standard).scores(choices, logs, guesses.kinds[:, rows])
         excess = np.exp(scores)
         totals = excess.sum(axis=0)
         excess /= totals
         excess[verdicts] -= 1
         gradient = np.zeros(len(standard))
-        weights, bias, tables = parts(gradient)
+        weights, bias, tables, kinds = parts(gradient)
+        kinds[:] = excess @ has_kind
         bias[:] = excess.sum(axis=1)
         for table, cell in zip(tables, cells, strict=True):
             table.flat = np.bincount(cell.ravel(), excess.ravel(), size**2)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .guesses import Guesses
 
@@ -18,6 +19,8 @@ class Draw:
 
     ``truth`` holds each row's class, ``UNSEEN`` or ``SKIPPED``. The user has been shown the first
     ``handed_out`` rows of the order, and has come back with one as late as the ``returned``-th.
+    Rows of one ``unit`` are drawn together, and follow each other in the order. Rows of one
+    ``item`` come from the source together.
     """
 
     order: np.ndarray
@@ -26,12 +29,37 @@ class Draw:
     budget: int
     handed_out: int = 0
     returned: int = 0
+    unit: np.ndarray | None = None
+    item: np.ndarray | None = None
 
     @property
     def length(self) -> int:
         """How far the order has been followed. Verdicts on later rows were the user's own picks."""
-        later = self.truth[self.order[self.returned :]]
+        later = self.truth[self.order[self.returned :][: np.count_nonzero(self.truth >= 0)]]
         return self.returned + int(np.argmin(np.append(later >= 0, False)))
+
+    @property
+    def is_even(self) -> bool:
+        return np.ptp(self.weights) == 0
+
+    def starts(self, rows: np.ndarray) -> np.ndarray:
+        """The places among these rows of the order at which a unit begins."""
+        if self.unit is None:
+            return np.arange(len(rows))
+        return np.flatnonzero(np.diff(self.unit[rows], prepend=-1))
+
+    def whole(self, counts: Any) -> np.ndarray:
+        """Each number of drawn rows, less those of a unit that it would cut."""
+        if self.unit is None:
+            return np.asarray(counts)
+        ends = np.append(self.starts(self.order[: np.max(counts, initial=0) + 1]), len(self.order))
+        return ends[ends.searchsorted(counts, "right") - 1]
+
+    def join_units(self, unit: np.ndarray | None) -> None:
+        """Let each unit's other rows follow its first."""
+        self.unit = unit
+        if unit is not None:
+            self.order = self.order[np.argsort(pd.factorize(unit[self.order])[0], kind="stable")]
 
     def update(self, truth: np.ndarray) -> None:
         shown = self.order[: self.handed_out]

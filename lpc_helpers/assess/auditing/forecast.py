@@ -34,9 +34,10 @@ def likely_widths(
     if denominator <= 0:
         return census
     variance = at @ covariances(steps.neutral, steps.scale)[-1] @ at if seen else 0.25
+    variance *= quantity.spread**2
     gap = (steps.lines[:, 1, 1] - steps.lines[:, 0, 1]).sum(axis=0) @ at / max(seen, 1)
     rate = steps.rate[-1] if seen else quantity.rows.mean()
-    size = np.inf if for_source else quantity.rows.sum()
+    size = np.inf if for_source else steps.left[0] if seen else quantity.rows.sum()
     widths = {}
     for horizon, share in shares.items():
         count = seen + (horizon - drawn) * rate

@@ -1,7 +1,7 @@
 """Cheap guesses at the true classes, checked and put on one list of classes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ import pandas as pd
 from ...features.frames import as_plain
 from ...noise.labels import MISSING, as_column, brief, encode_labels, plain_labels, positions
 from ...noise.probabilities import read_probabilities
+from .groups import read_kinds
+from .scores import Scale
 
 MAX_CLASSES = 1_000
 # Each belief is worked out for every row and class.
@@ -20,7 +22,9 @@ MAX_ENTRIES = 100_000_000
 class Guesses:
     """``choices[j, i]`` is the position in ``classes`` of guess j for row i, or ``MISSING``.
 
-    ``chances[j]`` holds the probabilities behind that guess, or None if it gave only labels.
+    ``chances[j]`` holds the probabilities behind that guess, or None if it gave only labels. With a
+    ``scale``, the choices are scores from 0 to 1. ``kinds`` has a line for each column of
+    categories. If there are ``groups``, the first line is each row's position among them.
     """
 
     index: pd.Index
@@ -28,6 +32,18 @@ class Guesses:
     classes: np.ndarray
     choices: np.ndarray
     chances: list[np.ndarray | None]
+    kinds: np.ndarray
+    groups: list[Any]
+    scale: Scale | None = None
+
+    def has_kind(self, rows: np.ndarray) -> np.ndarray:
+        """For each of these rows, a flag for each kind."""
+        return (self.kinds[:, rows, None] == np.arange(self.kinds.max(initial=-1) + 1)).any(axis=0)
+
+    def of_rows(self, rows: np.ndarray) -> "Guesses":
+        chances = [None if each is None else each[rows] for each in self.chances]
+        choices, kinds = self.choices[:, rows], self.kinds[:, rows]
+        return replace(self, index=pd.Index(rows), choices=choices, chances=chances, kinds=kinds)
 
     def choice(self, name: Any) -> np.ndarray:
         if name not in self.names:
@@ -35,7 +51,9 @@ class Guesses:
         return self.choices[self.names.index(name)]
 
 
-def read_guesses(guesses: Any) -> Guesses:
+def read_guesses(
+    guesses: Any, by: Any = None, covariates: Any = None, scale: Scale | None = None
+) -> Guesses:
     guesses = as_plain(guesses)
     if not isinstance(guesses, Mapping | pd.DataFrame) or not len(guesses.keys()):
         raise ValueError('guesses must name at least one guess, as in {"model": predicted}.')
@@ -45,6 +63,12 @@ def read_guesses(guesses: Any) -> Guesses:
     index = _shared_index(tables)
     titles = [f"guess {name!r}" for name in tables]
     aligned = [t if t.index.equals(index) else t.reindex(index) for t in tables.values()]
+    groups = read_kinds(by, covariates, index)
+    if scale is not None:
+        if any(table.ndim == 2 for table in aligned):
+            raise ValueError("With a scale, each guess must be one column of scores.")
+        scores = np.array([*map(scale.shrink, aligned, (f"The {title}" for title in titles))])
+        return Guesses(index, [*tables], np.zeros(0), scores, [None] * len(tables), *groups, scale)
     read = [_read_labels(title, table) for title, table in zip(titles, aligned, strict=True)]
     named = pd.unique(np.concatenate([labels.astype(object) for labels, _ in read]))
     classes = np.sort(plain_labels(named, "guesses"))
@@ -65,7 +89,7 @@ def read_guesses(guesses: Any) -> Guesses:
             spread[np.ix_(is_given, columns)] = given
         choice[:] = np.append(columns, MISSING)[codes]
         chances.append(spread)
-    return Guesses(index, list(tables), classes, choices, chances)
+    return Guesses(index, list(tables), classes, choices, chances, *groups)
 
 
 def _as_pandas(guesses: dict[Any, Any]) -> dict[Any, pd.Series | pd.DataFrame]:

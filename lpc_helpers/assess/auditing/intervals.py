@@ -1,11 +1,12 @@
 """Intervals for several quantities at once, from a draw and its verdicts."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice, pairwise
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import rel_entr
 
@@ -14,6 +15,7 @@ from .draw import Draw
 from .forecast import likely_widths
 from .guesses import Guesses
 from .quantities import SIDES, Quantity
+from .scores import ScoreBelief, fit_score_belief
 from .steps import Steps, join, source_steps, table_steps
 from .wealth import candidates, rule_out
 
@@ -22,7 +24,9 @@ FIRST_REFIT = 8
 # Quantities share a pass over the table, as many as have this many expected scores: 160 MB.
 GROUP_ENTRIES = 20_000_000
 # The beliefs of each audit's last look, by the verdicts behind them. The next look needs them too.
-_FITTED: WeakKeyDictionary[Guesses, dict[bytes, Belief]] = WeakKeyDictionary()
+_FITTED: WeakKeyDictionary[Guesses, dict[bytes, Belief | ScoreBelief]] = WeakKeyDictionary()
+
+Beliefs = list[tuple[range, Belief | ScoreBelief]]
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class Interval:
         The middle of the interval until a drawn row bears on the quantity. NaN if it is 0 / 0.
     forecast : dict
         The likely width after each number of further verdicts at which it is due to narrow.
+    span : float
+        The length of the scale, which is 1 for a share.
 
     Examples
     --------
@@ -62,6 +68,7 @@ class Interval:
     upper: float
     confidence: float
     forecast: dict[int, float] = field(default_factory=dict, repr=False, compare=False)
+    span: float = field(default=1.0, repr=False, compare=False)
 
     @property
     def width(self) -> float:
@@ -78,9 +85,10 @@ class Interval:
         int or None
             A forecast, not a guarantee. It is 0 if the interval is narrow enough already.
         """
-        if not 0 <= width <= 1:
+        if not 0 <= width <= self.span:
             raise ValueError(
-                f"width must be from 0 to 1, such as 0.05 for 5 points; not {width!r}."
+                f"width must be from 0 to {self.span:g}, such as {self.span / 20:g} for 5% of "
+                f"that; not {width!r}."
             )
         ahead = {0: self.width} | self.forecast
         return next((more for more, likely in ahead.items() if likely <= width), None)
@@ -90,18 +98,22 @@ def intervals(
     quantities: Iterable[Quantity],
     guesses: Guesses,
     draw: Draw,
+    beliefs: Beliefs,
     shares: dict[int, float],
     confidence: float,
     *,
     new_rows: bool,
 ) -> list[Interval]:
-    is_direct = new_rows and np.ptp(draw.weights) == 0
+    is_independent = _independent_rows(draw) if new_rows else None
+    is_direct = is_independent is not None
     make_steps = source_steps if is_direct else table_steps
-    # An aimed draw speaks for its table alone. The step from there to new rows takes half the risk.
+    # Other draws speak for their table alone. The step from there to new rows takes half the risk.
     is_relayed = new_rows and not is_direct
     failure = (1 - confidence) / (4 if is_relayed else 2)
+    if is_direct:
+        quantities = (replace(each, rows=each.rows & is_independent) for each in quantities)
     found = []
-    for quantity, steps in _with_steps(iter(quantities), guesses, draw, make_steps):
+    for quantity, steps in _with_steps(iter(quantities), guesses, draw, beliefs, make_steps):
         known = (quantity.least, 1) if is_direct else quantity.known_range(draw.truth)
         estimate, *ends = _bet(quantity, steps, known, draw, shares, failure)
         forecast = likely_widths(quantity, steps, estimate, draw, shares, failure, is_direct)
@@ -116,14 +128,30 @@ def intervals(
     return found
 
 
+def _independent_rows(draw: Draw) -> np.ndarray | None:
+    """Rows whose units come in the order of an independent sample: the first unit of each item.
+
+    There are none if some items are drawn sooner than others, for their weight or their size.
+    """
+    if draw.item is None or not draw.is_even:
+        return np.ones(len(draw.order), bool) if draw.is_even else None
+    unit = np.arange(len(draw.order)) if draw.unit is None else draw.unit
+    by_item = pd.Series(unit[draw.order]).groupby(draw.item[draw.order])
+    return np.isin(unit, by_item.first()) if np.ptp(by_item.nunique()) == 0 else None
+
+
 def _with_steps(
-    quantities: Iterator[Quantity], guesses: Guesses, draw: Draw, make_steps: Callable[..., Steps]
+    quantities: Iterator[Quantity],
+    guesses: Guesses,
+    draw: Draw,
+    beliefs: Beliefs,
+    make_steps: Callable[..., Steps],
 ) -> Iterator[tuple[Quantity, Steps]]:
     n_rows = len(guesses.index)
     while group := list(islice(quantities, 1 + GROUP_ENTRIES // n_rows)):
         parts: list[list[Steps]] = [[] for _ in group]
         expected = np.empty((len(group), n_rows))
-        for span, belief in _beliefs(guesses, draw):
+        for span, belief in beliefs:
             for rows, chances in belief.chances(guesses):
                 expected[:, rows] = [quantity.expected_scores(chances, rows) for quantity in group]
             for place, quantity in enumerate(group):
@@ -132,17 +160,20 @@ def _with_steps(
         yield from zip(group, map(join, parts), strict=True)
 
 
-def _beliefs(guesses: Guesses, draw: Draw) -> Iterator[tuple[range, Belief]]:
+def fit_beliefs(guesses: Guesses, draw: Draw) -> Beliefs:
     """Stretches of the order, each with a belief that has seen only the verdicts before it."""
-    length = draw.length
-    refits = [FIRST_REFIT * 2**k for k in range(40) if FIRST_REFIT * 2**k < length]
-    earlier, fitted = _FITTED.get(guesses, {}), {}
-    for start, end in pairwise([0, *refits, length]):
+    length = int(draw.whole(draw.length))
+    starts = np.append(draw.starts(draw.order[:length]), length)
+    refits = starts[starts.searchsorted(np.minimum(FIRST_REFIT * 2 ** np.arange(40), length))]
+    fit = fit_belief if guesses.scale is None else fit_score_belief
+    earlier, fitted, beliefs = _FITTED.get(guesses, {}), {}, []
+    for start, end in pairwise([0, *np.unique(refits).tolist()]):
         rows = draw.order[:start][draw.truth[draw.order[:start]] >= 0]
         key = np.array([rows, draw.truth[rows]]).tobytes()
-        fitted[key] = earlier.get(key) or fit_belief(guesses, rows, draw.truth[rows])
-        yield range(start, end), fitted[key]
+        fitted[key] = earlier.get(key) or fit(guesses, rows, draw.truth[rows])
+        beliefs.append((range(start, end), fitted[key]))
     _FITTED[guesses] = fitted
+    return beliefs
 
 
 def _bet(
@@ -174,7 +205,9 @@ def _bet(
 
 def _beyond_table(quantity: Quantity, ends: list[float], draw: Draw, failure: float) -> list[float]:
     """Add the table's own sampling error, by the Chernoff bound for a mean of values in [0, 1]."""
-    trials = quantity.count(draw.truth, unknown=0)
+    trials: float = quantity.count(draw.truth, unknown=0)
+    if draw.item is not None:  # an item's rows may all be alike
+        trials /= np.bincount(draw.item[quantity.rows]).max(initial=1)
     # F1 counts a hit twice. As a function of the share J of hits, it is 2 J / (1 + J).
     extra, least = (quantity.slope + quantity.offset)[:, 1].max() - 1, quantity.least
 

@@ -8,19 +8,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...migrations import ADDED_TO_AUDIT
 from ...noise.labels import plain_labels
 from .draw import Draw
 from .guesses import Guesses
+from .scores import Scale
 
-FORMAT_VERSION = 1
-DRAW_COLUMNS = ("order", "weights", "truth")
+FORMAT_VERSION = 2
+DRAW_COLUMNS = ("order", "weights", "truth", "unit", "item")
 DRAW_COUNTS = ("budget", "handed_out", "returned")
 
 
 def write_state(
     path: str | os.PathLike, guesses: Guesses, draw: Draw, labels: np.ndarray, settings: dict
 ) -> None:
-    columns = {name: getattr(draw, name) for name in DRAW_COLUMNS}
+    columns = {name: own for name in DRAW_COLUMNS if (own := getattr(draw, name)) is not None}
+    columns |= {f"kind {j}": kind for j, kind in enumerate(guesses.kinds)}
     for j, (choice, chances) in enumerate(zip(guesses.choices, guesses.chances, strict=True)):
         columns[f"choice {j}"] = choice
         if chances is not None:
@@ -29,6 +32,8 @@ def write_state(
     table.attrs = {
         "names": [*map(plain, guesses.names)],
         "labels": [*map(plain, labels)],
+        "groups": [*map(plain, guesses.groups)],
+        "scale": guesses.scale,
         "n_guessed_classes": len(guesses.classes),
         **{name: getattr(draw, name) for name in DRAW_COUNTS},
         "settings": {name: plain(value) for name, value in settings.items()},
@@ -38,7 +43,7 @@ def write_state(
 
 def read_state(path: str | os.PathLike) -> tuple[Guesses, Draw, np.ndarray, dict]:
     table = read_parquet(path, "Audit", FORMAT_VERSION)
-    stored = table.attrs
+    stored = ADDED_TO_AUDIT | table.attrs
     labels = plain_labels(np.array(stored["labels"], object), "labels")
     chances = [table.filter(like=f"chance {j} ") for j in range(len(stored["names"]))]
     guesses = Guesses(
@@ -47,8 +52,11 @@ def read_state(path: str | os.PathLike) -> tuple[Guesses, Draw, np.ndarray, dict
         labels[: stored["n_guessed_classes"]],
         table.filter(like="choice ").to_numpy().T,
         [None if each.empty else each.to_numpy() for each in chances],
+        table.filter(like="kind ").to_numpy(np.int16).T,
+        stored["groups"],
+        stored["scale"] and Scale(*stored["scale"]),
     )
-    columns = {name: table[name].to_numpy() for name in DRAW_COLUMNS}
+    columns = {name: table[name].to_numpy() for name in DRAW_COLUMNS if name in table}
     draw = Draw(**columns, **{name: stored[name] for name in DRAW_COUNTS})
     return guesses, draw, labels, stored["settings"]
 
