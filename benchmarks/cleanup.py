@@ -103,7 +103,8 @@ def checks_table(runs: pd.DataFrame, others: pd.DataFrame, max_wrong: float) -> 
     means["error"], means["sheets"] = by_set["unchecked"].sem(), by_set["sheets"].max()
     means["ratio"] = means["unchecked"] / means["bargain"]
     means["above"] = by_set["used"].agg(lambda used: (used > 1).sum())
-    means["runs"], main = by_set.size(), means.head(len(TEXTS + JUDGED))
+    means["runs"] = by_set.size()
+    main = means.head(len(TEXTS + JUDGED))
     overall = main.mean()
     overall["error"] = np.sqrt((main["error"] ** 2).sum()) / len(main)
     overall["ratio"] = overall["unchecked"] / overall["bargain"]

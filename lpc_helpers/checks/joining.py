@@ -2,16 +2,16 @@
 
 import pandas as pd
 
+from ..tables.writing import without_apostrophe
 from .returned import Returned
+from .teams import CHECKER, EARLIER_VERDICTS
 from .words import CANNOT_TELL
 
-EARLIER_VERDICTS = "earlier verdicts"
 
-
-def is_ruling(returned: Returned, lines: pd.DataFrame) -> pd.Series:
-    """Whether each line asked again about a dispute. Its verdict then settles that."""
-    notes = returned.notes.reindex(lines.index, columns=[EARLIER_VERDICTS], fill_value="")
-    return notes[EARLIER_VERDICTS] != ""
+def with_notes(returned: Returned, lines: pd.DataFrame) -> pd.DataFrame:
+    """The lines with their ``checker``, if named, and whether each ``is_ruling`` on a dispute."""
+    notes = returned.notes.reindex(lines.index, columns=[CHECKER, EARLIER_VERDICTS], fill_value="")
+    return lines.assign(checker=notes[CHECKER], is_ruling=notes[EARLIER_VERDICTS] != "")
 
 
 def one_line_a_row(lines: pd.DataFrame, order: pd.Index) -> pd.DataFrame:
@@ -33,6 +33,7 @@ def one_line_a_row(lines: pd.DataFrame, order: pd.Index) -> pd.DataFrame:
     age = lines.groupby("file")["round"].transform("max")[given.index]
     same = [given["found"], given["round"], given["verdict"]]
     given = given[age == age.groupby(same).transform("min")]
+    given = given[(given["checker"] == "") | ~given.duplicated(["found", "verdict", "checker"])]
     latest = given.groupby("found")["round"].transform("max")
     said = given[(given["round"] == latest) | (given["round"] == 0)].groupby("found")["verdict"]
     sheet["verdict"] = said.first().combine_first(lines.groupby("found")["verdict"].first())
@@ -44,7 +45,10 @@ def one_line_a_row(lines: pd.DataFrame, order: pd.Index) -> pd.DataFrame:
 
 def notes_by_row(returned: Returned, lines: pd.DataFrame, sheet: pd.DataFrame) -> pd.DataFrame:
     """The checkers' own columns by row, and the verdicts on which they disagreed."""
-    notes = returned.notes.reindex(lines.index).replace("", None).groupby(lines["found"]).first()
+    notes = returned.notes.reindex(lines.index).replace("", None).map(without_apostrophe)
+    if CHECKER in notes:
+        notes[CHECKER] = notes[CHECKER].where(lines["verdict"].notna())
+    notes = notes.groupby(lines["found"]).first()
     disputed = lines[lines["found"].isin(sheet.index[sheet["is_disputed"]])]
     if len(disputed):
         said = disputed.dropna(subset="verdict").groupby("found")["verdict"].unique()

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -52,12 +53,22 @@ class Returned:
 
 
 def list_files(checked: Any) -> list[Any]:
-    """The paths or DataFrames in ``checked``. In a text, commas separate paths."""
-    if isinstance(checked, list):
-        return checked
-    if not isinstance(checked, str) or os.path.lexists(os.path.expanduser(checked)):
-        return [checked]
-    return [path.strip() for path in checked.split(",") if path.strip()]
+    """The paths or DataFrames in ``checked``. In a text, commas separate paths.
+
+    A folder stands for the sheets in it, and the files that were saved from the checking page.
+    """
+    if isinstance(checked, str) and not os.path.lexists(os.path.expanduser(checked)):
+        checked = [path.strip() for path in checked.split(",") if path.strip()]
+    found = []
+    for each in checked if isinstance(checked, list) else [checked]:
+        if isinstance(each, str) and (folder := Path(os.path.expanduser(each))).is_dir():
+            inside = [*folder.glob("to_check*.xlsx"), *folder.glob("to_check*.csv")]
+            if not (inside := sorted([*inside, *folder.glob("verdicts*")])):
+                raise ValueError(f"No file in the folder {each} starts with to_check or verdicts.")
+            found += inside
+        else:
+            found.append(each)
+    return found
 
 
 def read_sheets(
@@ -67,6 +78,11 @@ def read_sheets(
     names, lines, cells, notes = [], [], [], []
     for number, file in enumerate(list_files(checked)):
         table = read_table(file, OWN_COLUMNS, code_page=encoding)
+        if table.other_sheets:
+            raise ValueError(
+                f"{table.name} has verdicts on several tabs, such as "
+                f"{quote(table.other_sheets[0])}. Save each as a file, and give them all."
+            )
         shared, added = _sort_columns(table, rows)
         names.append(table.name)
         lines.append(_read_lines(table, added, classes, scale).assign(file=number))

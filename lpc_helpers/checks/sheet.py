@@ -11,7 +11,7 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from ..features.spelling import as_text
+from ..features.spelling import as_text, shorten
 from .codes import CODE, DRAW_FIELDS, OWN_COLUMNS, ROW, VERDICT, Code
 from .draw import Draw
 from .returned import name_on_sheet
@@ -19,8 +19,10 @@ from .verdicts import Verdicts
 from .words import CANNOT_TELL
 
 SHEET_NAME = "to_check.xlsx"
-MAX_CELL_CHARACTERS, WIDEST, LINE_HEIGHT = 32_767, 80, 18
-NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+MAX_CELL_CHARACTERS, MAX_PROMPT_CHARACTERS, WIDEST, LINE_HEIGHT = 32_767, 250, 80, 18
+NOT_IN_XML = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)"
+)
 
 
 def next_sheet(draw: Draw, shown: list[str]) -> pd.DataFrame:
@@ -106,7 +108,7 @@ def sheet_bytes(
         "list",
         f"instructions!$A${len(instructions) + 1}:$A${len(instructions) + len(choices)}",
         showInputMessage=True,
-        prompt=question,
+        prompt=NOT_IN_XML.sub(" ", shorten(question, MAX_PROMPT_CHARACTERS)),
         showErrorMessage=not is_scored,
         errorStyle="warning",
         error="This is not one of the known classes. Keep it only if it is a new one.",
@@ -125,7 +127,9 @@ def _put(cell: Any, value: Any) -> Any:
     if pd.api.types.is_scalar(value) and (pd.isna(value) or value == ""):
         return cell
     is_exact = isinstance(value, int | float) and abs(value) < 1e15
-    if is_exact or (isinstance(value, date) and not getattr(value, "tzinfo", None)):
+    # Spreadsheets disagree on the dates of 1900, and Excel has no earlier ones.
+    is_date = isinstance(value, date) and value.year > 1900 and not getattr(value, "tzinfo", None)
+    if is_exact or is_date:
         cell.value = value
         return cell
     text = NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))

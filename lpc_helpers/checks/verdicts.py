@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..features.spelling import quote
 from .codes import CODE, DRAW_FIELDS, NO_TEST, ROW, TEST_FIELDS, VERDICT, Code
-from .joining import is_ruling, notes_by_row, one_line_a_row
+from .joining import notes_by_row, one_line_a_row, with_notes
 from .keys import SHORT_DIGEST, Rows, digest, table_digest
 from .matching import (
     edited_rows,
@@ -94,7 +94,7 @@ class Verdicts:
         lines = lines.dropna(subset="found").astype({"found": int})
         is_keyed = (lines["round"] + lines["sheet"] > 0) & (lines["seen"] != "")
         self.copy = renumber_copies(rows, lines[is_keyed].groupby("found")["copy"].first())
-        self._lines = lines.assign(is_ruling=is_ruling(returned, lines))
+        self._lines = with_notes(returned, lines)
         self.put_in_order(weights)
         self.notes = notes_by_row(returned, lines, self.sheet)
         self.classes = self._with_trusted()

@@ -74,6 +74,11 @@ def map_distinct(
     return pd.Series(values[codes], index=cells.index, name=cells.name, dtype=dtype)
 
 
+def whole_characters(text: str) -> str:
+    """Join the two halves in which a file may escape an emoji. A lone half is replaced."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def shorten(text: str, length: int = 40) -> str:
     text = " ".join(text.split())
     return text if len(text) <= length else text[: length - 1] + "…"

@@ -1,5 +1,6 @@
 """Columns of labels, in which one class may be spelt in several ways."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
@@ -8,10 +9,18 @@ import pandas as pd
 from ..features.numbers import take_apart
 from ..features.spelling import GAP_MARKS, map_distinct, quote, quote_all, value_key
 
+LIST_OF_ONE = re.compile(r"""\[\s*(?:"([^"]*)"|'([^']*)'|(-?\d+))?\s*\]""")
+
+
+def unlisted(text: str) -> str:
+    """The entry of a list of one, such as ['spam'], in which labelling tools write a label."""
+    found = LIST_OF_ONE.fullmatch(text)
+    return "".join(found.groups("")) if found else text
+
 
 def class_key(text: str) -> str:
     """Equal for all spellings of one class. Programs write True and False as 1 and 0 too."""
-    key = value_key(text)
+    key = value_key(unlisted(text))
     return {"true": "1", "false": "0"}.get(key, key)
 
 
@@ -22,7 +31,7 @@ def class_names(
     spellings, gaps = defaultdict(list), {*GAP_MARKS, *map(class_key, no_label)}
     for text, _ in Counter(cells).most_common():
         if (key := class_key(text)) not in gaps:
-            spellings[key].append(text)
+            spellings[key].append(unlisted(text))
     notes = [
         f"The spellings {quote_all(texts)} were merged into {quote(texts[0])}."
         for texts in spellings.values()

@@ -1,32 +1,20 @@
-"""Delimited text: its encoding, its separator and its rows."""
+"""Delimited text: its separator and its rows."""
 
 import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 
-from bs4 import UnicodeDammit
-
-from ..features.spelling import quote
 from .layout import TOP_ROWS, arrange, count_names, filled_rows
 from .limits import MAX_BYTES
 from .table import Table
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
 SAMPLE_CHARACTERS = 1_000_000
-REMEDY = 'Save it as "CSV UTF-8", or set encoding to a name such as cp1250 or utf-16-le.'
 
 
-def read_delimited(
-    name: str, path: Path, wanted: Sequence[str], encoding: str, code_page: str
-) -> Table:
-    text, used = _decode(name, path.read_bytes(), encoding, code_page)
-    cautions = () if encoding else _encoding_cautions(name, text, used)
-    if len(re.findall(r"[\x01-\x08\x0e-\x19]", text[:2000])) > 1 + len(text[:2000]) / 50:
-        raise ValueError(f"{name} is not text in {used}, nor an xlsx or parquet file. {REMEDY}")
-    text = text.replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
+def read_delimited(name: str, text: str, encoding: str, wanted: Sequence[str]) -> Table:
     # The default stops at 128 KB a cell, which a column of documents can pass.
     earlier_limit = csv.field_size_limit(MAX_BYTES)
     try:
@@ -42,39 +30,9 @@ def read_delimited(
     finally:
         csv.field_size_limit(earlier_limit)
     cells, notes = arrange(name, rows, wanted, check_lengths=True)
-    form = f"{used} text, separated by {SEPARATORS[separator]}"
+    form = f"{encoding} text, separated by {SEPARATORS[separator]}"
     # Semicolons are the custom where 1.234 means a thousand and more.
-    return Table(name, cells, form, None if separator == ";" else ".", notes, cautions)
-
-
-def _decode(name: str, content: bytes, encoding: str, code_page: str) -> tuple[str, str]:
-    """The text, and the name of its encoding."""
-    if not encoding:
-        found = UnicodeDammit(content, user_encodings=["utf-8", code_page or "windows-1252"])
-        return found.unicode_markup or "", (found.original_encoding or "utf-8").upper()
-    try:
-        return content.decode(encoding), encoding
-    except LookupError:
-        raise ValueError(f"No encoding is called {quote(encoding)}. {REMEDY}") from None
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise ValueError(
-            f"Line {line} of {name} is not in the encoding {encoding}. Retype that line, or set "
-            "encoding to the one in which the file was saved."
-        ) from None
-
-
-def _encoding_cautions(name: str, text: str, used: str) -> tuple[str, ...]:
-    """Bytes that are not Unicode fit many encodings, and only the reader can tell which."""
-    if used.startswith("UTF") and "\0" not in text[:100] and "\ufffd" not in text:
-        return ()
-    odd = re.search(r"[^\x00-\x7f]", text)
-    around = text[max(odd.start() - 15, 0) : odd.end() + 20] if odd else text[:60]
-    return (
-        f"{name} is not plain UTF-8, and was read as {used}. That gives text such as "
-        f"{quote(around.replace(chr(0), ''))}. If any letters look wrong, the encoding is another, "
-        f"or the file mixes two. {REMEDY}",
-    )
+    return Table(name, cells, form, None if separator == ";" else ".", notes)
 
 
 def _fit(sample: str, separator: str, wanted: Sequence[str]) -> tuple[int, int, int]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,9 @@ import pandas as pd
 
 from .delimited import read_delimited
 from .limits import MAX_BYTES
+from .records import JSON_START, read_json
 from .table import Table
+from .text import read_text
 from .typed import read_frame, read_parquet
 from .workbook import read_workbook
 
@@ -23,7 +26,7 @@ UNREADABLE = {
 def read_table(
     data: Any, wanted: Sequence[str] = (), *, encoding: str = "", code_page: str = ""
 ) -> Table:
-    """Read a DataFrame, or a file of delimited text, xlsx or parquet.
+    """Read a DataFrame, or a file of delimited text, JSON, xlsx or parquet.
 
     The ``wanted`` column names help to find the header. Text is read in ``encoding``. Without one
     it is read as Unicode if it can be, and else in ``code_page``, by default Windows-1252.
@@ -35,11 +38,17 @@ def read_table(
     name = os.fsencode(path.name).decode(errors="replace")
     if not path.is_file():
         problem = "is a folder, not a file" if path.is_dir() else "does not exist"
-        raise ValueError(f"{path.parent / name} {problem}. Give a CSV, xlsx or parquet file.")
+        raise ValueError(f"{path.parent / name} {problem}. Give a CSV, JSON, xlsx or parquet file.")
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(
             f"{name} is larger than {MAX_BYTES // 10**6} MB. Use a random sample of its rows."
         )
+    return replace(_read_file(name, path, wanted, encoding, code_page), folder=path.parent)
+
+
+def _read_file(
+    name: str, path: Path, wanted: Sequence[str], encoding: str, code_page: str
+) -> Table:
     # The first bytes tell the kind of file. Extensions are often wrong.
     with path.open("rb") as file:
         start = file.read(8)
@@ -52,4 +61,7 @@ def read_table(
     for mark, problem in UNREADABLE.items():
         if start.startswith(mark):
             raise ValueError(f"{name} {problem}.")
-    return read_delimited(name, path, wanted, encoding, code_page)
+    text, used, cautions = read_text(name, path, encoding, code_page)
+    if JSON_START.match(text):
+        return replace(read_json(name, text, wanted), cautions=cautions)
+    return replace(read_delimited(name, text, used, wanted), cautions=cautions)

@@ -60,8 +60,7 @@ def arrange(
         del body[number]
     if not body:
         raise ValueError(f"{name} has no rows under its header, {quote_all(header)}. Add the data.")
-    if check_lengths:
-        _check_lengths(name, header, body)
+    unfilled = _check_lengths(name, header, body, wanted) if check_lengths else []
 
     width = max(map(_filled_width, [header, *body.values()]))
     check_size(name, len(body), width)
@@ -71,6 +70,8 @@ def arrange(
     used = [bool(title) or (cells.iloc[:, place] != "").any() for place, title in enumerate(header)]
 
     notes = [] if start == next(iter(rows)) else [f"Row {start} was taken as the header."]
+    if unfilled:
+        notes.append(f"Every row ends before {quote_all(unfilled)}, which was read as empty.")
     for reason, count in Counter(skipped.values()).items():
         first = next(number for number in skipped if skipped[number] == reason)
         others = f", as were {count - 1:,} more like it" if count > 1 else ""
@@ -155,10 +156,21 @@ def _is_units(first: list[str], *following: list[str]) -> bool:
     )
 
 
-def _check_lengths(name: str, header: list[str], body: Rows) -> None:
-    """A trailing separator is harmless only if the header has it too, or most rows do."""
-    usual = Counter(map(len, body.values())).most_common(1)[0][0]
-    named = _filled_width(header)
+def _check_lengths(name: str, header: list[str], body: Rows, wanted: Sequence[str]) -> list[str]:
+    """Refuse ragged rows. Return any last columns that every row leaves off, as some programs do.
+
+    A trailing separator is harmless only if the header has it too, or most rows do.
+    """
+    (usual, count), named = (
+        Counter(map(len, body.values())).most_common(1)[0],
+        _filled_width(header),
+    )
+    if (
+        count == len(body) > 1
+        and named / 2 < usual < named
+        and not count_names(header[usual:], wanted)
+    ):
+        return header[usual:named]
     for number, row in body.items():
         if len(row) != len(header) and not (
             len(row) == usual and named <= len(row) and _filled_width(row) <= len(header)
@@ -172,6 +184,7 @@ def _check_lengths(name: str, header: list[str], body: Rows) -> None:
                 f"Row {number} of {name} has {len(row)} cell{'s' * (len(row) != 1)}, but the "
                 f"header has {len(header)}. {remedy}"
             )
+    return []
 
 
 def _padded(row: list[Any], width: int) -> list[Any]:

@@ -4,6 +4,7 @@ import difflib
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import pandas as pd
 
@@ -19,7 +20,8 @@ class Table:
 
     A cell is stripped text, unless the file gave it a type. ``form`` describes the file, and
     ``decimal`` is the mark to assume in a number such as 1.234, if the format suggests one.
-    ``frame`` is the user's own DataFrame, if the table came from one.
+    ``frame`` is the user's own DataFrame, if the table came from one. ``other_sheets`` names a
+    workbook's unread sheets that have the same columns. Paths in the cells start at ``folder``.
     """
 
     name: str
@@ -29,6 +31,15 @@ class Table:
     notes: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
     frame: pd.DataFrame | None = None
+    other_sheets: tuple[str, ...] = ()
+    folder: Path = Path()
+
+    @property
+    def bookkeeping(self) -> list[str]:
+        """In a Mechanical Turk batch, the columns that hold neither an input nor an answer."""
+        if not {"HITId", "AssignmentId", "WorkerId"} <= set(self.cells):
+            return []
+        return [name for name in self.cells if not name.startswith(("Input.", "Answer."))]
 
     def index_of(self, rows: pd.Index) -> pd.Index:
         """These rows' names in Python: the DataFrame's own, or else their places from 0."""

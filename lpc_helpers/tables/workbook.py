@@ -7,14 +7,17 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
-from openpyxl import load_workbook
+from openpyxl.cell.text import Text
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
+from openpyxl.xml.constants import SHARED_STRINGS
+from openpyxl.xml.functions import iterparse
 
+from ..features.spelling import quote, quote_all, whole_characters
 from .layout import TOP_ROWS, Rows, arrange, count_names, filled_rows
-from .limits import check_cells
+from .limits import TooLarge, check_cells
 from .table import Table
 
 
@@ -29,21 +32,56 @@ def read_workbook(name: str, path: Path, wanted: Sequence[str]) -> Table:
         with warnings.catch_warnings(), path.open("rb") as file:
             # openpyxl warns of styles and validation rules that it would lose on saving.
             warnings.filterwarnings("ignore", module="openpyxl")
-            with closing(load_workbook(file, read_only=True)) as book:
+            with closing(_Reader(file, read_only=True).open()) as book:
                 visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-                sheet = max(visible or book.worksheets, key=merit)
+                merits = {each: merit(each) for each in visible or book.worksheets}
+                sheet = max(merits, key=merits.__getitem__)
                 merged = _scan(name, sheet)
                 rows = dict(filled_rows(name, _rows(sheet)))
             if any(str(cell).startswith("=") for row in rows.values() for cell in row):
-                with closing(load_workbook(file, read_only=True, data_only=True)) as book:
+                with closing(_Reader(file, read_only=True, data_only=True).open()) as book:
                     rows = dict(filled_rows(name, _results(book[sheet.title], rows)))
-    except (BadZipFile, KeyError, OSError, SyntaxError):
+    except TooLarge:
+        raise
+    except Exception:  # openpyxl has no error of its own for a file that it cannot read
         raise ValueError(
-            f"{name} is damaged, or is not an xlsx workbook. Save it as xlsx or CSV."
+            f"{name} is damaged, or is not an xlsx workbook of the usual kind; Strict Open XML is "
+            'not read. Open it in a spreadsheet, and save it as "Excel Workbook" or as CSV.'
         ) from None
     cells, notes = arrange(name, rows, wanted, merged=merged)
-    typed = cells.mask(cells == "").infer_objects()
-    return Table(name, typed, f'sheet "{sheet.title}" of an xlsx workbook', notes=notes)
+    others = {
+        each.title: count
+        for each, (count, has_rows) in merits.items()
+        if has_rows and each is not sheet
+    }
+    alike = tuple(title for title, count in others.items() if count >= max(merits[sheet][0] / 2, 1))
+    if others:
+        notes += (f"Not read: the other sheets, {quote_all(others)}.",)
+    caution = (
+        f"Only the sheet {quote(sheet.title)} of {name} was read, and not {quote_all(alike)}. To "
+        "use them all, copy their rows onto one sheet, with a column that says where each is from."
+    )
+    form, typed = (
+        f'sheet "{sheet.title}" of an xlsx workbook',
+        cells.mask(cells == "").infer_objects(),
+    )
+    return Table(name, typed, form, ".", notes, (caution,) if alike else (), other_sheets=alike)
+
+
+class _Reader(ExcelReader):
+    """openpyxl drops the escape of a typed "_x0020_", which could then not be told from a space."""
+
+    def open(self) -> Any:
+        self.read()
+        return self.wb
+
+    def read_strings(self) -> None:
+        if (part := self.package.find(SHARED_STRINGS)) is not None:
+            with self.archive.open(part.PartName[1:]) as source:
+                for _, node in iterparse(source):
+                    if node.tag.endswith("}si"):
+                        self.shared_strings.append(Text.from_tree(node).content)
+                        node.clear()
 
 
 def _scan(name: str, sheet: Any) -> list[tuple[int, int, int, int]]:
@@ -80,5 +118,5 @@ def _value(cell: Any) -> Any:
     if type(cell.value) is int and re.fullmatch("00+", cell.number_format):
         return str(cell.value).zfill(len(cell.number_format))  # 7, shown as 007
     if isinstance(cell.value, str):
-        return unescape(cell.value).strip()
+        return whole_characters(unescape(cell.value)).strip()
     return "" if cell.value is None else cell.value

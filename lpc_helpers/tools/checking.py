@@ -1,21 +1,27 @@
 """What the two tools that hand out a sheet share."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from ..checks import SHEET_NAME, Draw, next_sheet, sheet_bytes
+from ..checks.teams import share_out
 from ..checks.words import CANNOT_TELL, read_words
 from ..features.spelling import as_text, map_distinct, quote
 from ..tables import Table, class_key, csv_bytes
+from ..tables.text import read_text
+from .checking_page import page_bytes
 from .listings import row_names
 from .pages import render
 from .repeating import Expression
 from .tool import Tool
 
 SET_ASIDE = "set_aside.csv"
+SHEET_FILES = (SHEET_NAME, "to_check.html", SET_ASIDE)
 LISTED_ROWS = 30
 
 
@@ -37,6 +43,10 @@ class CheckingTool(Tool):
         Only a bundled example knows its ``truth``, with which its sheet comes filled in.
         """
         self._draw, self._choices = draw, classes
+        self._images_at, self._guidelines = (
+            table.folder,
+            read_guidelines(self.parameters["guidelines"]),
+        )
         sheet = next_sheet(draw, shown)
         if self.parameters["budget"] == 0 or is_finished:
             sheet = sheet.head(0)
@@ -58,14 +68,31 @@ class CheckingTool(Tool):
         }
 
     def _sheet_files(self) -> Iterator[tuple[str, bytes]]:
-        if len(self.to_check):
-            words = render("sheet.txt", cannot_tell=CANNOT_TELL, given=self.parameters)
-            question, *instructions = words.splitlines()
-            is_scored = bool(self.parameters.get("scale"))
+        given, count = self.parameters, self.parameters["checkers"]
+        assert self._folder is not None
+        scale = given.get("scale")
+        question = " ".join(given["question"].split())
+        words: dict[str, Any] = {
+            "question": question
+            or f"What is the true {'score' if scale else 'class'} of this row?",
+            "guidelines": self._guidelines,
+        }
+        prompt, *lines = render(
+            "sheet.txt", cannot_tell=CANNOT_TELL, given=given, **words
+        ).splitlines()
+        saved = self._folder if count > 1 else self._folder / "verdicts.csv"
+        words |= {"name": self._shown["name"], "command": self._next_command(checked=str(saved))}
+        parts = {"": self.to_check}
+        if count > 1:
+            parts = {f"_{n}": part for n, part in enumerate(share_out(self.to_check, count), 1)}
+        for ending, part in parts.items() if len(self.to_check) else ():
+            answering = {"choices": self._choices, "scale": scale, "file": f"verdicts{ending}.csv"}
             yield (
-                SHEET_NAME,
-                sheet_bytes(self.to_check, self._choices, question, instructions, is_scored),
+                f"to_check{ending}.xlsx",
+                sheet_bytes(part, self._choices, prompt, lines, bool(scale)),
             )
+            page = page_bytes(part, self._images_at, self._folder, answering, **words)
+            yield f"to_check{ending}.html", page
         if len(set_aside := self._draw.verdicts.set_aside):
             yield SET_ASIDE, csv_bytes(set_aside)
 
@@ -76,7 +103,17 @@ class CheckingTool(Tool):
             return None
         if self._folder is None:
             return {"checked": Expression("report.to_check"), "budget": None}
-        return {"checked": str(self._folder / SHEET_NAME), "budget": None}
+        returned = self._folder if self.parameters["checkers"] > 1 else self._folder / SHEET_NAME
+        return {"checked": str(returned), "budget": None}
+
+
+def read_guidelines(given: str) -> list[str]:
+    """The lines of a text, or of the .txt or .md file that it names."""
+    if "\n" not in given and given.lower().endswith((".txt", ".md")):
+        if not (path := Path(os.path.expanduser(given))).is_file():
+            raise ValueError(f"guidelines: there is no file {given!r}.")
+        given = read_text(path.name, path)[0]
+    return [line for line in given.splitlines() if line.strip()]
 
 
 def with_new_classes(classes: list[str], new: list[str]) -> list[str]:

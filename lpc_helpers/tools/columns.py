@@ -54,7 +54,7 @@ def assign_roles(table: Table, asked: list[tuple[str, str]], ignore: list[str]) 
                 )
     for wanted in ignore:
         roles.setdefault(table.find(wanted, "given in ignore"), "ignore")
-    return roles
+    return roles | {name: "ignore" for name in table.bookkeeping if name not in roles}
 
 
 def with_role(roles: dict[str, str], *wanted: str) -> list[str]:

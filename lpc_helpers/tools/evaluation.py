@@ -9,14 +9,14 @@ import pandas as pd
 
 from ..assess import Audit
 from ..assess.audit import draw_weights
-from ..checks import SHEET_NAME, Draw, Rows, Verdicts, read_sheets
+from ..checks import Draw, Rows, Verdicts, read_sheets
 from ..checks.codes import Code
 from ..features.spelling import quote, quote_all
 from ..migrations import table_stamps
 from ..noise.sampling import looks_random, traits_of_guesses
 from ..tables import Table
 from .aiming import DISAGREEMENTS, PAIRS, read_aim
-from .checking import SET_ASIDE, CheckingTool, read_trusted, with_new_classes
+from .checking import SHEET_FILES, CheckingTool, read_trusted, with_new_classes
 from .classes import doubtful_classes
 from .columns import assign_roles, open_table, shown_columns, with_role
 from .design import Design, categories, read_design
@@ -66,7 +66,7 @@ class Evaluation(CheckingTool):
     True
     """
 
-    NAME, FILES = "evaluate", (SHEET_NAME, SET_ASIDE)
+    NAME, FILES = "evaluate", SHEET_FILES
     NEED_DATA = ("guesses", "by", "scale", "items", "passing", "trusted", "id", "encoding")
 
     data: Any = ""
@@ -79,6 +79,9 @@ class Evaluation(CheckingTool):
     require: str = ""
     checked: Any = None
     budget: int | None = None
+    checkers: int = 1
+    question: str = ""
+    guidelines: str = ""
     new_classes: Any = ()
     no_label: Any = ()
     trusted: str = ""

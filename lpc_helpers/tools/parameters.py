@@ -16,6 +16,7 @@ import pandas as pd
 
 from ..assess.auditing.scores import read_scale
 from ..checks.draw import MAX_SHEET_ROWS
+from ..checks.teams import MAX_CHECKERS
 from ..features.frames import as_plain
 from .gate import split_requirement
 
@@ -127,7 +128,8 @@ class Parameter(NamedTuple):
 
 PARAMETERS = {
     "data": Parameter(
-        _table, "The table: a CSV, xlsx or parquet file, or a DataFrame. Empty runs an example."
+        _table,
+        "The table: a CSV, JSON, xlsx or parquet file, or a DataFrame. Empty runs an example.",
     ),
     "label": Parameter(_label, "The column of doubtful labels, or one for each rater: a,b,c."),
     "guesses": Parameter(read_names, "Up to 12 columns of answers to judge: a,b,c."),
@@ -155,8 +157,15 @@ PARAMETERS = {
     ),
     "no_label": Parameter(read_names, "Values that mean no label or no answer, such as Skip."),
     "checked": Parameter(
-        _tables, "The sheet with its verdicts filled in. Commas separate several files."
+        _tables,
+        "The sheet with its verdicts filled in. Commas separate several files, and a folder stands "
+        "for the sheets in it.",
     ),
+    "checkers": Parameter(
+        partial(_whole, 1, MAX_CHECKERS), "How many people share the checking. Each gets a sheet."
+    ),
+    "question": Parameter(read_text, "What the checker is asked about each row."),
+    "guidelines": Parameter(read_text, "More for the checker to read, or a .txt file of that."),
     "budget": Parameter(
         partial(_optional, partial(_whole, 0, MAX_SHEET_ROWS)),
         "The rows to draw for checking; 0 draws none. By default the first sheet has 200, or 300 "

@@ -126,11 +126,11 @@ class Tool:
     def _messages(self) -> list[Any]:
         return read_messages(f"{self.NAME}.txt", self._context())
 
-    def _next_command(self) -> str | None:
+    def _next_command(self, **others: Any) -> str | None:
         """A command for the shell if it can repeat this run, and else a line of Python."""
         if (changes := self._next_parameters()) is None:
             return None
-        defaults, values = self.check({}), self.parameters | changes
+        defaults, values = self.check({}), self.parameters | changes | others
         values = {
             name: value
             for name, value in values.items()

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from ...checks import SHEET_NAME, Draw
+from ...checks import Draw
 from ...classifiers.saved.archive import MODEL_NAME, pack
 from ...tables import csv_bytes
-from ..checking import SET_ASIDE, CheckingTool, with_new_classes
+from ..checking import SHEET_FILES, CheckingTool, with_new_classes
 from ..columns import with_role
 from ..listings import PREDICTIONS, as_typed, for_python, table_bytes
 from ..parameters import is_given
@@ -81,7 +81,7 @@ class LabelReport(CheckingTool):
     """
 
     NAME = "your_data"
-    FILES = (SUSPECTS, MENDED, PREDICTIONS, CONSENSUS, SOURCES, MODEL_NAME, SHEET_NAME, SET_ASIDE)
+    FILES = (SUSPECTS, MENDED, PREDICTIONS, CONSENSUS, SOURCES, MODEL_NAME, *SHEET_FILES)
     NEED_DATA = (
         *("label", "transition", "source", "trusted", "id", "predict", "probabilities"),
         *("encoding", "decimal", "embeddings"),
@@ -95,6 +95,9 @@ class LabelReport(CheckingTool):
     budget: int | None = None
     max_wrong: float | None = None
     aim: str = ""
+    checkers: int = 1
+    question: str = ""
+    guidelines: str = ""
     new_classes: Any = ()
     no_label: Any = ()
     trusted: str = ""
