@@ -5,7 +5,7 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python;
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: book test test-slow report lint refresh pins clean
+.PHONY: book test test-slow report lint lint-js refresh pins clean
 
 book: $(READY)
 	$(BIN)/jupyter-book build . -W --keep-going --all
@@ -33,6 +33,11 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# The checking page's script. It needs Node.js.
+lint-js:
+	npx --yes @biomejs/biome@2.6.12 check --error-on-warnings --indent-style=space --line-width=100 \
+	lpc_helpers/tools/templates/to_check.js
 
 # CHAPTERS="duality bounds" limits the run to those chapters.
 refresh: $(READY)

@@ -8,6 +8,12 @@ parts:
       - file: notebooks/20_evaluate
       - file: notebooks/23_predict
       - file: book/checking
+  - caption: How to
+    chapters:
+      - file: book/how_to/spreadsheet
+      - file: book/how_to/llm_judge
+      - file: book/how_to/images
+      - file: book/how_to/labelling_tool
   - caption: Minimax learning
     chapters:
       - file: notebooks/02_label_noise

@@ -2,7 +2,9 @@
 
 const sheet = JSON.parse(document.getElementById("sheet").textContent);
 const element = (id) => document.getElementById(id);
-const [verdictColumn, noteColumn] = ["verdict", "check note"].map((name) => sheet.columns.indexOf(name));
+const [verdictColumn, noteColumn] = ["verdict", "check note"].map((name) =>
+  sheet.columns.indexOf(name),
+);
 const LONGEST_PAUSE = 5 * 60 * 1000;
 const LISTED_CHOICES = 9;
 
@@ -116,11 +118,13 @@ function timeLeft(done) {
 function showProgress() {
   const done = answeredInTurn();
   Object.assign(element("bar"), { max: sheet.toDo.length || 1, value: done.length });
-  element("progress").textContent = `${done.length} of ${sheet.toDo.length} checked.${timeLeft(done)}`;
+  element("progress").textContent =
+    `${done.length} of ${sheet.toDo.length} checked.${timeLeft(done)}`;
   element("undo").disabled = !done.length;
   let state = changes.saved ? "Your verdicts are saved to a file." : "";
   if (isUnsaved()) state = "Your verdicts are kept in this browser, but not yet saved to a file.";
-  if (isUnsaved() && !isStored) state = "This browser cannot keep your verdicts. Save before you close it.";
+  if (isUnsaved() && !isStored)
+    state = "This browser cannot keep your verdicts. Save before you close it.";
   element("unsaved").textContent = state;
   element("unsaved").classList.toggle("warning", isUnsaved());
   element("after").hidden = !changes.saved || isUnsaved();
@@ -131,12 +135,15 @@ function showProgress() {
 const areDigits = sheet.choices.every((choice) => /^\d$/.test(choice));
 const isSearched = !sheet.scale && !areDigits && sheet.choices.length > LISTED_CHOICES;
 const isTyped = isSearched || Boolean(sheet.scale && !(areDigits && sheet.choices.length > 2));
-const keys = isTyped ? [] : sheet.choices.map((choice, place) => (areDigits ? choice : `${place + 1}`));
+const keys = isTyped
+  ? []
+  : sheet.choices.map((choice, place) => (areDigits ? choice : `${place + 1}`));
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().trim();
 
 function matches() {
   const typed = folded(element("entry").value);
-  const rank = (choice) => (folded(choice) === typed ? 0 : folded(choice).startsWith(typed) ? 1 : 2);
+  const rank = (choice) =>
+    folded(choice) === typed ? 0 : folded(choice).startsWith(typed) ? 1 : 2;
   const found = sheet.choices.filter((choice) => folded(choice).includes(typed));
   return found.sort((a, b) => rank(a) - rank(b)).slice(0, LISTED_CHOICES);
 }
@@ -146,7 +153,8 @@ function showChoices() {
     const button = make("button", choice, { type: "button" });
     button.classList.toggle("first", isSearched && !place && element("entry").value !== "");
     if (keys[place]) button.setAttribute("aria-keyshortcuts", keys[place]);
-    if (keys[place] && !areDigits) button.append(" ", make("kbd", keys[place], { ariaHidden: "true" }));
+    if (keys[place] && !areDigits)
+      button.append(" ", make("kbd", keys[place], { ariaHidden: "true" }));
     button.addEventListener("click", () => give(choice));
     return button;
   });
@@ -180,7 +188,8 @@ function onKey(event) {
   }
   if (field?.value || event.altKey) return;
   if (!field || !isSearched) Object.assign(actions, { u: undo, n: () => element("note").focus() });
-  if (!field) for (const [place, key] of keys.entries()) actions[key] = () => give(sheet.choices[place]);
+  if (!field)
+    for (const [place, key] of keys.entries()) actions[key] = () => give(sheet.choices[place]);
   const action = isControl ? { z: undo }[event.key] : actions[event.key];
   if (!action) return;
   event.preventDefault();
@@ -200,7 +209,9 @@ function save() {
   const lines = sheet.rows.map((cells, row) =>
     cells.with(verdictColumn, verdictOf(row) || cells[verdictColumn]).with(noteColumn, noteOf(row)),
   );
-  const text = [sheet.columns, ...lines].map((cells) => `${cells.map(asCsv).join(",")}\r\n`).join("");
+  const text = [sheet.columns, ...lines]
+    .map((cells) => `${cells.map(asCsv).join(",")}\r\n`)
+    .join("");
   const href = URL.createObjectURL(new Blob(["\ufeff", text], { type: "text/csv" }));
   make("a", "", { href, download: sheet.file }).click();
   changes.saved = changes.made += 1;
