@@ -268,7 +268,7 @@ class Audit(Questions):
     def compare(self, a: Any, b: Any, label: Any = None, *, new_rows: bool = False) -> Interval:
         """Group ``a`` less group ``b``: in mean true score, or in the share of the class ``label``.
 
-        With ``items``, only rows that have a match in the other group count, if any do.
+        With ``items``, only the items that both have count, if those hold most rows of either.
 
         Returns
         -------
@@ -276,14 +276,15 @@ class Audit(Questions):
             If it lies wholly above 0, then ``a`` is the higher.
         """
         rows, is_paired = compared_rows(self, a, b)
+        is_second = self._group(b)[rows]
         if new_rows and not is_paired:
             # The groups' sizes are then a matter of chance, so each is measured alone.
             halved = 1 - (1 - self.confidence) / 2
-            first, second = (self.within(each)._level(label, True, halved) for each in (a, b))
+            parts = Part(self, rows[~is_second]), Part(self, rows[is_second])
+            first, second = (part._level(label, True, halved) for part in parts)
             ends = first.lower - second.upper, first.upper - second.lower
             estimate = first.estimate - second.estimate
             return Interval(estimate, *ends, self.confidence, span=first.span)
-        is_second = self._group(b)[rows]
         gap = quantities.contrast(np.ones(len(rows), bool), is_second, self._top(label))
         return Part(self, rows)._measure([gap], new_rows)[0]
 
@@ -352,12 +353,15 @@ def compared_rows(audit: Audit, a: Any, b: Any) -> tuple[np.ndarray, bool]:
     if a == b:
         raise ValueError(f"Both groups are {a!r}. Name two different ones.")
     rows = np.flatnonzero(first | second)
-    if draw.item is not None:
-        together = draw.item if draw.unit is None else draw.unit
-        sets = pd.Series(matched_sets(together[rows], second[rows]))
-        if (is_matched := sets.duplicated(keep=False)).any():
-            return rows[is_matched], draw.unit is not None
-    return rows, False
+    if draw.item is None:
+        return rows, False
+    is_shared = np.isin(draw.item, np.intersect1d(draw.item[first], draw.item[second]))
+    if max(is_shared[first].mean(), is_shared[second].mean()) > 0.5:
+        rows = rows[is_shared[rows]]
+    if draw.unit is None:
+        return rows, False
+    surplus = np.bincount(draw.unit[rows], np.where(first[rows], 1, -1))
+    return rows, not surplus.any()
 
 
 def _may_be_random(audit: Audit) -> bool:

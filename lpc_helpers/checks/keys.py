@@ -34,11 +34,13 @@ class Rows:
     shown : list of str
         The columns that a checker sees. They make a row's key.
     labels : DataFrame
-        The labels or guesses that the verdicts will judge. A row that has none is never drawn.
+        The labels or guesses that the verdicts will judge.
     id : str
         The column that names each row, if there is one.
     units : Series or None
         One key for rows that are drawn together.
+    draws_unlabelled : bool
+        Whether a row that has no label may be drawn.
     """
 
     cells: pd.DataFrame
@@ -46,6 +48,11 @@ class Rows:
     labels: pd.DataFrame
     id: str = ""
     units: pd.Series | None = None
+    draws_unlabelled: bool = False
+
+    @cached_property
+    def drawable(self) -> pd.Index:
+        return self.labels.index[self.labels.notna().any(axis=1) | self.draws_unlabelled]
 
     @cached_property
     def seen(self) -> pd.Series:

@@ -11,12 +11,12 @@ from .keys import Rows, random_numbers
 
 
 def random_order(rows: Rows, copy: pd.Series, salt: str, weights: pd.Series | float) -> pd.Index:
-    """The labelled rows, each drawn from those left with a chance in proportion to its weight."""
+    """The drawable rows, each drawn from those left with a chance in proportion to its weight."""
     numbers = random_numbers(rows.seen + " " + copy.astype(str), salt)
     times = -np.log(numbers) / weights
     if rows.units is not None:
         times = random_numbers(rows.units, salt)[times.sort_values(kind="stable").index]
-    return times[rows.labels.notna().any(axis=1)].sort_values(kind="stable").index
+    return times[times.index.isin(rows.drawable)].sort_values(kind="stable").index
 
 
 def renumber_copies(rows: Rows, kept: pd.Series) -> pd.Series:

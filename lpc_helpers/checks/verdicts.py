@@ -82,7 +82,7 @@ class Verdicts:
         lines = self._follow_draw(returned, new_draw, stamps)
         lines = self._find_rows(returned, lines)
         self._set_aside(returned, lines)
-        is_gone = ~lines["found"].isin(rows.labels.dropna(how="all").index)
+        is_gone = ~lines["found"].isin(rows.drawable)
         if is_gone.any():  # no_label takes a row out of the draw, and leaves its cells as they were
             is_gone &= lines["found"].map(rows.hidden) != lines["hidden"]
         self.withdrawn = max(lines["withdrawn"], default=0)

@@ -15,7 +15,8 @@ from .limits import MAX_JSON_CHARACTERS, MAX_NESTING, check_size
 from .table import Table
 from .typed import tidy
 
-JSON_START = re.compile(r'\s*(\{\s*"|\[\s*[\[\]{])')
+# JSON under a comment or a Markdown fence is still JSON, and is refused as such.
+JSON_START = re.compile(r'(\s*(```|//|#).*\n)*\s*(\{\s*"|\[\s*[\[\]{])')
 _VALUE_START = re.compile(r"[^\s,]")
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ..assess.auditing.groups import units_of_sample
+from ..assess.auditing.groups import MAX_KINDS, units_of_sample
 from ..checks import Rows
 from ..checks.keys import LONG_DIGEST, row_digests
 from ..features.spelling import as_text, quote, quote_all
@@ -13,7 +13,10 @@ from ..tables import Table, class_key, class_names, read_classes
 MAX_GROUPS = 30
 # A column with no more values than this is one of categories.
 MOST_KINDS = 20
-GOOD_WORDS = ["pass", "passed", "1", "yes", "correct", "good", "right", "ok", "safe", "win"]
+MOST_COLUMNS = (MAX_KINDS - MAX_GROUPS) // MOST_KINDS
+PASS_WORDS = ["pass", "passed", "correct"]
+# Among more than two classes, one of these may be no more than a middle grade.
+BETTER_OF_TWO = ["1", "yes", "good", "right", "ok", "safe", "win"]
 
 
 @dataclass(frozen=True)
@@ -72,14 +75,15 @@ def read_design(table: Table, by: list[str], items: list[str], ids: list[str]) -
 def categories(content: pd.DataFrame) -> pd.DataFrame:
     texts = {name: as_text(cells) for name, cells in content.items()}
     few = {name: cells for name, cells in texts.items() if cells.nunique() <= MOST_KINDS}
-    return pd.DataFrame(few, content.index)
+    return pd.DataFrame(few, content.index).iloc[:, :MOST_COLUMNS]
 
 
 def passing_class(asked: str, classes: list[str], guesses: pd.DataFrame, must_be_sure: bool) -> str:
     """The class whose share is compared: as asked, a word such as pass, or else the commonest."""
     known = {class_key(name): name for name in classes}
-    for word in [class_key(asked)] if asked else GOOD_WORDS:
-        if word in known and (asked or len(classes) == 2):
+    usual = PASS_WORDS + BETTER_OF_TWO if len(classes) == 2 else PASS_WORDS
+    for word in [class_key(asked)] if asked else usual:
+        if word in known:
             return known[word]
     if asked or must_be_sure:
         raise ValueError(f"Set passing to the class that counts as a pass: {quote_all(classes)}.")

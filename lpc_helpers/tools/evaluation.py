@@ -21,7 +21,7 @@ from .classes import doubtful_classes
 from .columns import assign_roles, open_table, shown_columns, with_role
 from .design import Design, categories, read_design
 from .examples import tumours
-from .grading import measure
+from .grading import asks_for_levels, measure
 from .guesses import giveaways, read_guesses, read_scored_guesses, score_choices
 from .parameters import is_given
 
@@ -117,6 +117,8 @@ class Evaluation(CheckingTool):
         cells = table.cells.drop(columns=with_role(roles, "trusted"))
         shown = shown_columns(cells, roles)
         rows = Rows(cells, shown, guesses, *with_role(roles, "id"))
+        # A level is about every row, also those on which each guess is silent.
+        rows = replace(rows, draws_unlabelled=asks_for_levels(self.parameters))
         draw, aim = self._follow_sheets(rows, design, trusted, classes, choices)
 
         facts, counts = measure(draw, design, guesses, aim, choices, self.parameters), draw.counts
@@ -154,7 +156,7 @@ class Evaluation(CheckingTool):
             do_differ = guesses.nunique(axis=1) == 2
             if not do_differ.any():
                 raise ValueError("The two guesses never disagree, so they are wrong equally often.")
-            rows = replace(rows, labels=guesses.where(do_differ, axis=0))
+            rows = replace(rows, labels=guesses.where(do_differ, axis=0), draws_unlabelled=False)
         new_draw = Code(str(self.seed), self.budget or FIRST_BUDGET, aim_number)
         stamps = table_stamps(rows.cells[list(guesses)]) if returned.name else ()
         verdicts = Verdicts(rows, returned, trusted, new_draw, weights, stamps)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 from itertools import permutations
+from operator import ge, gt, le, lt
 from typing import Any
 
 from ..assess import Audit, Interval
@@ -13,16 +14,26 @@ from .systems import level
 
 EXIT_STATUS = {"met": 0, "failed": 3, "undecided": 4}
 FORMS = 'Write it as in "error(judge) <= 10%", "B >= 80%" or "B - A >= -2%".'
+RELATIONS = {"<": lt, "<=": le, "≤": le, ">": gt, ">=": ge, "≥": ge}
+# How to measure a quantity, and the least and most that it can be.
+Question = tuple[Callable[..., Interval], tuple[float, float]]
 
 
-def split_requirement(text: str) -> tuple[str, bool, str]:
-    """The quantity, whether the limit is an upper one, and the limit."""
+def split_requirement(text: str) -> tuple[str, Callable[[float, float], bool], str]:
+    """The quantity, its relation to the limit, and the limit as written."""
     parts = re.fullmatch(
-        r"(.+?)\s*([<≤>≥])=?\s*([-+]?[\d.,]+ ?%?)", text.replace("\N{MINUS SIGN}", "-")
+        r"(.+?)\s*([<>]=?|[≤≥])\s*([-+]?[\d.,]+ ?%?)", text.replace("\N{MINUS SIGN}", "-")
     )
     if not parts or not take_apart(parts[3]):
         raise ValueError(f"require cannot be read: {quote(text)}. {FORMS}")
-    return parts[1], parts[2] in "<≤", parts[3]
+    if re.search(r"[1-9]\d*,\d{3}", parts[3]):
+        raise ValueError(f"The limit {parts[3]} can be read in two ways. Write it without a comma.")
+    return parts[1], RELATIONS[parts[2]], parts[3]
+
+
+def is_on_level(text: str) -> bool:
+    """Whether a requirement is about true shares or scores, and not about a guess's error."""
+    return bool(text) and not _key(text).startswith("error(")
 
 
 def decide(
@@ -39,11 +50,7 @@ def decide(
     If the audit has only the ``part`` of the rows on which two guesses differ, only their
     difference can be asked about.
     """
-    name, is_upper, written = split_requirement(text)
-    limit = float(written.rstrip("% ").replace(",", ".")) / (100 if "%" in written else 1)
-    if "%" in written if audit.scale else abs(limit) > 1:
-        unit = "in the units of the scale" if audit.scale else "a share, such as 0.1 or 10%"
-        raise ValueError(f"The limit in require must be {unit}; not {written}.")
+    name, holds, written = split_requirement(text)
     questions = _questions(audit, guesses, groups, label)
     if part:
         questions = {name: each for name, each in questions.items() if ") - error(" in name}
@@ -54,30 +61,39 @@ def decide(
             f"require names {quote(name)}, which is {fault}. {FORMS} The guesses are "
             f"{quote_all(guesses)}, and the groups {quote_all(groups) or 'none'}."
         )
-    found = questions[meant[0]](new_rows=new_rows)
+    ask, ends = questions[meant[0]]
+    limit = float(written.rstrip("% ").replace(",", ".")) / (100 if "%" in written else 1)
+    if (audit.scale and "%" in written) or holds(ends[0], limit) == holds(ends[1], limit):
+        unit = "in the units of the scale" if audit.scale else "a share, such as 0.1 or 10%"
+        raise ValueError(
+            f"The limit in require must be {unit}, and lie between {ends[0]:g} and {ends[1]:g}; "
+            f"not {written}."
+        )
+    found = ask(new_rows=new_rows)
     lower, upper = found.lower * (part or 1), found.upper * (part or 1)
-    is_within, is_beyond = upper <= limit, lower > limit
-    if not is_upper:
-        is_within, is_beyond = lower >= limit, upper < limit
-    result = "met" if is_within else "failed" if is_beyond else "undecided"
+    # A sum of shares can miss the limit by a rounding error.
+    meeting_ends = sum(holds(round(end, 12), limit) for end in (lower, upper))
+    result = ["failed", "undecided", "met"][meeting_ends]
     return {"quantity": meant[0], "result": result, "lower": lower, "upper": upper}
 
 
 def _questions(
     audit: Audit, guesses: list[str], groups: list[str], label: str | None
-) -> dict[str, Callable[..., Interval]]:
+) -> dict[str, Question]:
     def of_group(name: str, new_rows: bool) -> Interval:
         return level(audit.within(name), label, new_rows)
 
-    questions: dict[str, Callable[..., Interval]] = {}
+    levels = audit.scale or (0, 1)
+    span = levels[1] - levels[0]
+    questions: dict[str, Question] = {}
     if label or audit.scale:
-        questions["all rows"] = partial(level, audit, label)
-        questions |= {name: partial(of_group, name) for name in groups}
+        questions["all rows"] = partial(level, audit, label), levels
+        questions |= {name: (partial(of_group, name), levels) for name in groups}
         for a, b in permutations(groups, 2):
-            questions[f"{a} - {b}"] = partial(audit.compare, a, b, label)
-    questions |= {f"error({name})": partial(audit.error, name) for name in guesses}
+            questions[f"{a} - {b}"] = partial(audit.compare, a, b, label), (-span, span)
+    questions |= {f"error({name})": (partial(audit.error, name), (0, span)) for name in guesses}
     for a, b in permutations(guesses, 2):
-        questions[f"error({a}) - error({b})"] = partial(audit.difference, a, b)
+        questions[f"error({a}) - error({b})"] = partial(audit.difference, a, b), (-span, span)
     return questions
 
 

@@ -10,13 +10,18 @@ from ..checks import Draw
 from ..checks.intervals import Range, as_range, share_of_source
 from .aiming import DISAGREEMENTS, audit_of
 from .design import Design, categories, passing_class
-from .gate import decide
+from .gate import decide, is_on_level
 from .systems import measure_systems, plain, together, verdicts_to_settle, widest_intervals
 
 REPORTED_CLASSES = 10
 # With two classes, one is rare below 15%. Fewer labels than the least may be typing slips.
 RARE_BESIDE_EVEN, LEAST_LABELS = 0.3, 10
 BY_CLASS = ("share", "precision", "recall", "f1")
+
+
+def asks_for_levels(given: dict[str, Any]) -> bool:
+    """Whether the parameters ask for a true mean score or share."""
+    return bool(given["by"] or given["scale"] or given["passing"] or is_on_level(given["require"]))
 
 
 def measure(
@@ -30,7 +35,7 @@ def measure(
     """All figures. ``given`` holds the checked parameters."""
     rows, order, scale = draw.verdicts.rows, draw.verdicts.order, given["scale"]
     confidence, new_rows, own = given["confidence"], given["new_rows"], order.sort_values()
-    has_levels = design.by is not None or bool(scale or given["passing"])
+    has_levels = asks_for_levels(given)
     covariates = categories(rows.cells[rows.shown]) if has_levels else None
     options = {"by": design.by, "scale": scale, "items": design.items, "covariates": covariates}
     audit, rare = audit_of(guesses, draw, confidence, **options), aim if aim in classes else None
@@ -45,7 +50,7 @@ def measure(
     elif has_levels:
         said = guesses.loc[own]
         if not scale:
-            needs_class = "error(" not in given["require"].lower() and bool(given["require"])
+            needs_class = is_on_level(given["require"])
             label = passing_class(given["passing"], audit.classes.tolist(), said, needs_class)
             said = (said == label).astype(float).where(said.notna())
         sample = audit.verdicts.reindex(draw.sample)

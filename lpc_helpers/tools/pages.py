@@ -60,6 +60,8 @@ def amount_range(interval: Any, scale: Any) -> str:
 
 def gap_range(interval: Any, scale: Any, sign: int = 1) -> str:
     """Such as "3 to 9 points". A ``sign`` of -1 turns the difference round."""
+    if math.isclose(interval["lower"], interval["upper"]):
+        return amount(sign * interval["lower"], scale, " points")
     low, high = sorted(sign * end / 100 for end in outward(interval))
     if low == 0 < sign * interval["lower" if sign > 0 else "upper"]:
         return f"up to {amount(high, scale, ' points')}"

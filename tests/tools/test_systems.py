@@ -161,6 +161,8 @@ def test_the_books_ci_step_runs_as_pasted():
         ({"require": "error(judge) <= 10", "scale": None}, "0.1 or 10%"),
         ({"require": "old >= 80%", "scale": None}, "Set passing"),
         ({"scale": "1,3"}, r'"4" in row \d+ of the guess "judge" is no score from 1 to 3'),
+        ({"require": "old >= 1"}, "between 1 and 5"),
+        ({"require": "old >= 1,500"}, "two ways"),
         ({"scale": "5"}, "lowest and highest"),
         ({"by": "prompt"}, "400 groups"),
         ({"items": "reply"}, "No two rows share an item"),
@@ -184,6 +186,41 @@ def test_a_decimal_comma_is_read_and_a_verdict_beyond_the_scale_is_refused():
     assert typed.summary["systems"] == clean.summary["systems"]
     with pytest.raises(ValueError, match='"35" in row 2 .* no score from 1 to 5'):
         Evaluation(table, "judge", checked=first.to_check.assign(verdict=35), **SCORED)
+
+
+def test_rows_that_no_guess_answers_count_toward_a_level():
+    """The judge gives up on the bad replies of one system."""
+    table = TABLE.assign(judge=TRUTH.mask((TABLE["system"] == NEW) & (TRUTH < 4)))
+    _, found = two_rounds(table, **SCORED)
+    group = found.summary["systems"]["groups"][NEW]
+    assert group["rows"] == 400 and covers(group["truth"], TRUTH[TABLE["system"] == NEW].mean())
+
+
+@pytest.mark.parametrize(("n_shared", "n_compared"), [(3, 800), (300, 600)])
+def test_a_few_shared_prompts_do_not_stand_for_all(n_shared, n_compared, short_page):
+    is_moved = (TABLE["system"] == NEW) & (TABLE["prompt"] >= n_shared)
+    table = TABLE.assign(prompt=TABLE["prompt"] + 1000 * is_moved)
+    _, found = two_rounds(table, items="prompt", **SCORED)
+    assert found.summary["systems"]["gaps"][0]["rows"] == n_compared
+    assert ("On the items that both have" in short_page(found)) == (n_compared < 800)
+
+
+def test_every_reply_to_a_shared_prompt_counts():
+    rows = [*TABLE.index, *TABLE.index[TABLE["system"] == NEW]]
+    table = TABLE.loc[rows].assign(truth=[*TRUTH, *[1] * 400], reply=range(1200))
+    found = Evaluation(
+        table.reset_index(drop=True), "judge", trusted="truth", items="prompt", **SCORED
+    )
+    (gap,), means = found.summary["systems"]["gaps"], table.groupby("system")["truth"].mean()
+    assert gap["estimate"] == pytest.approx(means[OLD] - means[NEW])
+
+
+@pytest.mark.parametrize(("relation", "status"), [(">=", 0), (">", 3), ("<", 3), ("<=", 0)])
+def test_a_strict_limit_is_not_met_by_an_equal_value(relation, status, short_page):
+    table = pd.DataFrame({"judge": ["pass", "fail", "partial"] * 10})
+    table["truth"] = ["pass"] * 9 + ["fail"] * 21
+    found = Evaluation(table, "judge", trusted="truth", require=f"all rows {relation} 30%")
+    assert found.exit_status == status and 'true share of "pass" is 30%' in short_page(found)
 
 
 def test_a_group_with_no_verdicts_may_be_anywhere_on_the_scale(codes, short_page):
