@@ -1,16 +1,10 @@
-"""certify's time in its slow cases, beside that of an earlier version."""
+"""certify's time in its slow cases, beside that of the simplest."""
 
-import argparse
-import json
-import os
-import subprocess
-import sys
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import ROOT, earlier_version, publish, seconds
+from common import publish, seconds
 from scipy.special import softmax
 
 from lpc_helpers import TransitionSet, certify, corrupt_labels, estimate_transition
@@ -68,43 +62,14 @@ def measure(case: tuple) -> tuple[float, float]:
     return seconds(lambda: found.append(certify(**given))), found[0].upper - found[0].lower
 
 
-def measure_version(folder: Path, index: int) -> list[float]:
-    """``measure`` in a process that imports the package from this folder."""
-    command = [sys.executable, __file__, "--case", str(index)]
-    environment = os.environ | {"PYTHONPATH": str(folder)}
-    return json.loads(subprocess.check_output(command, env=environment))
-
-
-def compare(baseline: Path) -> pd.DataFrame:
-    lines = []
-    for index, (n_classes, n_rows, noise, predictions) in enumerate(CASES):
-        before, now = (np.array(measure_version(folder, index)) for folder in (baseline, ROOT))
-        time, width = now / before
-        lines.append(
-            {
-                "classes": n_classes,
-                "rows": f"{n_rows:,}",
-                "noise": noise,
-                "predictions": predictions,
-                "seconds": f"{now[0]:.3f}",
-                "time over the baseline's": f"{time:.2f}",
-                "width over the baseline's": f"{width:.3f}",
-            }
-        )
-    return pd.DataFrame(lines)
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    choice = parser.add_mutually_exclusive_group(required=True)
-    choice.add_argument("baseline", nargs="?", help="a git revision")
-    choice.add_argument("--case", type=int, help="print one case's seconds and width")
-    given = parser.parse_args()
-    if given.case is not None:
-        print(json.dumps(measure(CASES[given.case])))
-    else:
-        with earlier_version(given.baseline) as folder:
-            publish("certify", compare(folder))
+    times, widths = np.transpose([measure(case) for case in CASES])
+    table = pd.DataFrame(CASES, columns=["classes", "rows", "noise", "predictions"])
+    table["rows"] = table["rows"].map("{:,}".format)
+    table["seconds"] = [f"{time:.3f}" for time in times]
+    table["time over the first line's"] = [f"{time / times[0]:,.0f}" for time in times]
+    table["interval's width"] = [f"{width:.3f}" for width in widths]
+    publish("certify", table)
 
 
 if __name__ == "__main__":

@@ -2,16 +2,14 @@
 
 import importlib.util
 import multiprocessing
-import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
+import nbformat
 import numpy as np
 import pandas as pd
 from sklearn.datasets import load_digits
@@ -21,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from lpc_helpers import corrupt_labels, symmetric_transition
 from lpc_helpers.data import UCI_SETS, load_uci
+from lpc_helpers.report.chapters import chapter_paths
 
 ROOT = Path(__file__).resolve().parents[1]
 TABLES = ROOT / "benchmarks" / "tables"
@@ -98,13 +97,13 @@ def _with_peak_memory(function: Callable[..., dict], *arguments: Any) -> dict:
     return result | {"peak MB": round(int(kibibytes) * 1024 / 1e6)}
 
 
-@contextmanager
-def earlier_version(revision: str) -> Iterator[Path]:
-    """A folder with the package and the notebooks as they were at a git revision."""
-    export = subprocess.check_output(["git", "-C", ROOT, "archive", revision])
-    with TemporaryDirectory() as folder:
-        subprocess.run(["tar", "-xC", folder], input=export, check=True)
-        yield Path(folder)
+def chapter(name: str) -> dict[str, Any]:
+    """The names that a chapter's parameters and its cells tagged "method" define."""
+    names: dict[str, Any] = {}
+    for cell in nbformat.read(chapter_paths()[name], as_version=4).cells:
+        if {"parameters", "method"} & set(cell.metadata.get("tags", [])):
+            exec(cell.source, names)
+    return names
 
 
 def publish(name: str, table: pd.DataFrame) -> None:

@@ -9,12 +9,10 @@ import argparse
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-import nbformat
 import numpy as np
 import pandas as pd
-from common import publish
+from common import chapter, publish
 from real_guesses import TEXTS
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -23,21 +21,12 @@ from verified import BUDGET, read
 
 from lpc_helpers.experiments import sweep
 
-NOTEBOOK = Path(__file__).parents[1] / "notebooks" / "24_field_map.ipynb"
 SETS = [*TEXTS, "music"]
 TEXT_COMPONENTS = 100
 
 
-def chapter() -> dict[str, Any]:
-    """The names that the chapter's parameters and its cells tagged "method" define."""
-    names: dict[str, Any] = {}
-    for cell in nbformat.read(NOTEBOOK, as_version=4).cells:
-        if {"parameters", "method"} & set(cell.metadata.get("tags", [])):
-            exec(cell.source, names)
-    return names
-
-
-def trial(rng: np.random.Generator, data: str, penalty: float, folder: Path) -> Iterator[dict]:
+def real_split(rng: np.random.Generator, data: str, folder: Path) -> tuple[np.ndarray, ...]:
+    """The training rows' features, labels and true classes; the test rows' features and classes."""
     features, label, truth, is_train = read(folder, data, rng)
     if data in TEXTS:
         svd = TruncatedSVD(TEXT_COMPONENTS, random_state=int(rng.integers(2**31)))
@@ -45,9 +34,13 @@ def trial(rng: np.random.Generator, data: str, penalty: float, folder: Path) -> 
     X, classes = np.asarray(features, dtype=float), pd.Index(np.unique(truth))
     y_noisy, y_true = classes.get_indexer(label), classes.get_indexer(truth)
     train, test = rng.permutation(np.flatnonzero(is_train)), np.flatnonzero(~is_train)
-    given = X[train], y_noisy[train], y_true[train], X[test]
-    for method, predicted in chapter()["predictions"](*given, BUDGET, penalty):
-        yield {"method": method, "right": 100.0 * (predicted == y_true[test])}
+    return X[train], y_noisy[train], y_true[train], X[test], y_true[test]
+
+
+def trial(rng: np.random.Generator, data: str, penalty: float, folder: Path) -> Iterator[dict]:
+    *given, y_test = real_split(rng, data, folder)
+    for method, predicted in chapter("field_map")["predictions"](*given, BUDGET, penalty):
+        yield {"method": method, "right": 100.0 * (predicted == y_test)}
 
 
 def gains(results: pd.DataFrame) -> pd.DataFrame:
@@ -80,7 +73,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.draws < 2:
         parser.error("a standard error needs at least two draws")
-    names = chapter()
+    names = chapter("field_map")
     penalties = sorted({names["penalty"], *names["other_penalties"]})
     run, grid = partial(trial, folder=options.folder), {"data": SETS, "penalty": penalties}
     results = sweep(run, grid, repeats=options.draws, paired=True, n_jobs=options.jobs)
@@ -92,11 +85,11 @@ def main() -> None:
     table = as_text(usual).unstack("data").loc[names["ORDER"], SETS]
     table["mean"] = as_text(over_sets, with_error=True)[names["penalty"]]
     largest = usual["variance"].groupby("data").max() ** 0.5
-    table.loc["largest s.e."] = largest.map("{:.1f}".format)
+    table.loc["largest standard error"] = largest.map("{:.1f}".format)
     publish("field_map", table.reset_index(names=""))
 
     table = as_text(over_sets, with_error=True).unstack("penalty").loc[names["ORDER"]]
-    publish("field_map_penalty", table.add_prefix("λ = ").reset_index(names=""))
+    publish("field_map_penalty", table.add_prefix("penalty ").reset_index(names=""))
 
 
 if __name__ == "__main__":

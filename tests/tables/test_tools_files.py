@@ -71,6 +71,7 @@ def test_nested_keys_become_dotted_names(content):
     ("content", "message"),
     [
         ('{"a": 1}\n{"a": 2,\n{"a": 3}', "Line 3 of file is not valid JSON"),
+        ('```json\n[{"a": 1}]\n```', "Line 1 of file is not valid JSON"),
         ('[{"a": 1, "a": 2}]', 'has "a" twice'),
         ('[{"a.b": 1, "a": {"b": 2}}]', r'has "a\.b" twice'),
         ('{"a": {"0": 1, "1": 2}, "b": {"0": 3, "1": 4}}', "an object for each row"),
