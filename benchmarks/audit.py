@@ -61,15 +61,17 @@ def widths(sets: dict, draws: int) -> pd.DataFrame:
         for name, (guesses, truth) in sets.items():
             runs = Parallel(-1)(delayed(one_draw)(guesses, truth, budget, s) for s in range(draws))
             found = pd.DataFrame(sum(runs, [])).groupby(["method", "quantity"]).mean()
-            line = {"verified": budget, "data": name}
+            line = {"verdicts": budget, "data": name}
             for method, title in {"ours": "Audit", "ppi": "ppi_py"}.items():
                 own = found.loc[method]
-                line[f"{title}: width"] = (own["width"] / found.loc["exact", "width"]).mean()
-                line[f"{title}: coverage"] = 100 * own["covers"].mean()
-                line[f"{title}: least"] = 100 * own["covers"].min()
+                line[f"{title}: relative width"] = (
+                    own["width"] / found.loc["exact", "width"]
+                ).mean()
+                line[f"{title}: coverage, %"] = 100 * own["covers"].mean()
+                line[f"{title}: lowest of three, %"] = 100 * own["covers"].min()
             lines.append(line)
         means = pd.DataFrame(lines[-len(sets) :]).drop(columns="data").mean()
-        lines.append({**means.filter(regex="width|coverage"), "verified": budget, "data": "mean"})
+        lines.append({**means.filter(regex="width|coverage"), "verdicts": budget, "data": "mean"})
     table = pd.DataFrame(lines)
     for column in table.columns[2:]:
         digits = 2 if "width" in column else 1
@@ -103,8 +105,10 @@ def aimed(sets: dict, draws: int) -> pd.DataFrame:
         runs = Parallel(-1)(delayed(one_aimed_draw)(guesses, truth, s) for s in range(draws))
         mean, line = pd.DataFrame(runs).mean().to_dict(), {"data": name}
         for kind in ("precision", "recall"):
-            line[f"{kind}: width"] = f"{mean[kind, True, 'width'] / mean[kind, False, 'width']:.2f}"
-            line[f"{kind}: coverage"] = f"{100 * mean[kind, True, 'covers']:.1f}"
+            line[f"{kind}: width over no aim"] = (
+                f"{mean[kind, True, 'width'] / mean[kind, False, 'width']:.2f}"
+            )
+            line[f"{kind}: coverage, %"] = f"{100 * mean[kind, True, 'covers']:.1f}"
         lines.append(line)
     return pd.DataFrame(lines)
 

@@ -69,11 +69,13 @@ def mending_table(runs: pd.DataFrame) -> pd.DataFrame:
             "wrong labels": by_set["wrong"].mean().map("{:,.0f}".format),
             "after overwriting": by_set["overwritten"].mean().map("{:,.0f}".format),
             "in mended.csv": by_set["left"].mean().map("{:,.0f}".format),
-            "fewer, %": by_set["fewer"].apply(with_error),
-            "worst draw, % of rows": (100 * by_set["harm"].max()).map("{:+z.1f}".format),
+            "fewer than overwriting, %": by_set["fewer"].apply(with_error),
+            "worst draw: labels made wrong, % of rows": (100 * by_set["harm"].max()).map(
+                "{:+z.1f}".format
+            ),
         }
     )
-    table.loc["mean", "fewer, %"] = with_error(by_seed)
+    table.loc["mean", "fewer than overwriting, %"] = with_error(by_seed)
     return table.reset_index()
 
 
@@ -88,8 +90,8 @@ def intervals_table(runs: pd.DataFrame) -> pd.DataFrame:
     covered.loc["all three rounds"] = runs.groupby(["data", "seed"])[questions].all().mean()
     table = (100 * covered).map("{:.0f}".format).add_suffix(": covered, %")
     table["model's width, points"] = (100 * by_round["width"].mean()).map("{:.0f}".format)
-    table["over Clopper–Pearson's"] = by_round["ratio"].mean().map("{:.2f}".format)
-    table["at most"] = by_round["ratio"].max().map("{:.2f}".format)
+    table["mean ratio to Clopper–Pearson's"] = by_round["ratio"].mean().map("{:.2f}".format)
+    table["largest ratio"] = by_round["ratio"].max().map("{:.2f}".format)
     return table.reset_index().astype({"verdicts": str})
 
 

@@ -119,12 +119,12 @@ def checks_table(runs: pd.DataFrame, others: pd.DataFrame, max_wrong: float) -> 
             "Cleanup": f"{100 * each['unchecked']:.0f} ± {100 * each['error']:.0f}",
             "BARGAIN": f"{100 * each['bargain']:.0f}",
             "random": f"{100 * each['random']:.0f}",
-            "ratio": f"{each['ratio']:.2f}",
-            "sheets": f"{each['sheets']:.0f}",
-            "used, %": f"{100 * each['used']:.0f}",
-            "by BARGAIN": f"{100 * each['bargain used']:.0f}",
-            "above target": f"{each['above']:.0f} of {each['runs']:.0f}",
-            "forecast off by": f"{100 * each['forecast']:.0f}",
+            "Cleanup over BARGAIN": f"{each['ratio']:.2f}",
+            "most sheets": f"{each['sheets']:.0f}",
+            "allowed error used, %": f"{100 * each['used']:.0f}",
+            "used by BARGAIN, %": f"{100 * each['bargain used']:.0f}",
+            "runs above the target": f"{each['above']:.0f} of {each['runs']:.0f}",
+            "first forecast off by, % of rows": f"{100 * each['forecast']:.0f}",
         }
         for name, each in means.iterrows()
     ]
@@ -146,7 +146,7 @@ def compare_checks(folder: Path, seeds: int, jobs: int) -> None:
         for target in TARGETS
     }
     publish("cleanup", tables.pop(0.05).reset_index())
-    shown = ["Cleanup", "BARGAIN", "random", "above target"]
+    shown = ["Cleanup", "BARGAIN", "random", "runs above the target"]
     beside = [table[shown].add_prefix(f"{target:.0%}: ") for target, table in tables.items()]
     publish("cleanup_targets", pd.concat(beside, axis=1).reset_index())
 
@@ -177,7 +177,7 @@ def compare_speed(n_rows: int = 100_000) -> None:
         "texts": f"{n_rows:,}",
         "slowest round, in fits": f"{slowest['seconds'] / fit['seconds']:.1f}",
         "peak MB": f"{slowest['peak MB']:,}",
-        "of one fit": f"{fit['peak MB']:,}",
+        "peak MB of one fit": f"{fit['peak MB']:,}",
     }
     publish("cleanup_speed", pd.DataFrame([line]))
 

@@ -91,14 +91,14 @@ def honesty(answers: pd.DataFrame) -> dict:
     is_wrong = model.labels_[truth.index] != truth
     return {
         "workers": len(table),
-        "covered": f"{100 * covers.mean():.0f}",
-        "busy workers": is_busy.sum(),
-        "busy, covered": f"{100 * covers[is_busy].mean():.0f}" if is_busy.any() else "",
-        "flagged": table["no_better_than_chance"].sum(),
-        "wrongly": sum(beats_chance(own) for _, own in flagged.groupby("worker")),
-        "confidence": f"{100 * confidence.mean():.1f}",
-        "accuracy": f"{accuracy(model.labels_, truth):.1f}",
-        "wrong and sure": f"{100 * (confidence[is_wrong] >= 0.99).mean():.0f}",
+        "error in its range, %": f"{100 * covers.mean():.0f}",
+        "workers with 100 answers": is_busy.sum(),
+        "theirs in range, %": f"{100 * covers[is_busy].mean():.0f}" if is_busy.any() else "",
+        "marked as guessing": table["no_better_than_chance"].sum(),
+        "marked wrongly": sum(beats_chance(own) for _, own in flagged.groupby("worker")),
+        "mean confidence, %": f"{100 * confidence.mean():.1f}",
+        "accuracy, %": f"{accuracy(model.labels_, truth):.1f}",
+        "mistakes with confidence over 99%, %": f"{100 * (confidence[is_wrong] >= 0.99).mean():.0f}",
     }
 
 

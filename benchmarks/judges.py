@@ -126,10 +126,12 @@ def compare_widths(folder: Path, draws: int, jobs: int) -> None:
         means = lines.astype(float).groupby("interval").mean()
         columns = {
             "width": means["width"].map("{:.3f}".format),
-            "covers, %": (100 * means["covers"]).map("{:.1f}".format),
-            "over classical": (means["width"] / means["classical"]).map("{:.2f}".format, "ignore"),
-            "over ppi_py": (means["width"] / means["ppi"]).map("{:.2f}".format, "ignore"),
-            "ppi_py covers, %": (100 * means["ppi covers"]).map("{:.1f}".format, "ignore"),
+            "coverage, %": (100 * means["covers"]).map("{:.1f}".format),
+            "width over the classical one": (means["width"] / means["classical"]).map(
+                "{:.2f}".format, "ignore"
+            ),
+            "width over ppi_py's": (means["width"] / means["ppi"]).map("{:.2f}".format, "ignore"),
+            "ppi_py's coverage, %": (100 * means["ppi covers"]).map("{:.1f}".format, "ignore"),
         }
         tables.append(pd.DataFrame(columns).reset_index().assign(data=name).set_index("data"))
     publish("judges", pd.concat(tables).reset_index())

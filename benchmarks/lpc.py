@@ -97,9 +97,9 @@ def compare_bounds(folder: Path) -> None:
             {
                 "data": Path(name).name,
                 "matrix: true error, %": 100 * runs["error"][0],
-                "matrix: slack": slack[0],
+                "matrix: slack, points": slack[0],
                 "verdicts: true error, %": 100 * runs["error"][1:].mean(),
-                "verdicts: slack": slack[1:].mean(),
+                "verdicts: slack, points": slack[1:].mean(),
                 "verdicts: bound held, %": 100 * (slack[1:] >= -1e-9).mean(),
             }
         )

@@ -38,10 +38,10 @@ def route(path: Path, budget: int, seed: int) -> list[dict]:
             {
                 "verdicts": budget,
                 "max_wrong": max_wrong,
-                "accepted": is_accepted.mean(),
-                "possible": is_possible[::-1].cummax().mean(),
-                "accepts any": is_accepted.any(),
-                "fails": is_wrong[is_accepted].mean() > max_wrong,
+                "rows accepted": is_accepted.mean(),
+                "rows accepted at the best threshold": is_possible[::-1].cummax().mean(),
+                "runs that accept any": is_accepted.any(),
+                "runs above the target": is_wrong[is_accepted].mean() > max_wrong,
             }
         )
     return lines

@@ -174,11 +174,11 @@ def main() -> None:
             {
                 "estimator": title,
                 "sets": len(sets),
-                "mean lead": f"{leads.mean():+z.1f}",
+                "mean lead, points": f"{leads.mean():+z.1f}",
                 "worst set": ", ".join(filter(None, worst)).removesuffix(", verdicts"),
                 "against": rival,
-                "lead there": f"{leads[worst]:+z.1f}",
-                "on fresh draws": f"{fresh.mean():+z.1f} ± {fresh.sem():.1f}",
+                "lead on that set": f"{leads[worst]:+z.1f}",
+                "the same on fresh draws": f"{fresh.mean():+z.1f} ± {fresh.sem():.1f}",
             }
         )
     publish("worst_cases", pd.DataFrame(lines))
