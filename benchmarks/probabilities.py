@@ -44,10 +44,10 @@ def compare(path: Path | None) -> dict:
     return {
         "data": path.stem if path else "invented",
         "rows × classes": "{:,} × {:,}".format(*chances.shape),
-        "our precision": f"{100 * average_precision_score(y != truth, doubt):.1f}",
-        "cleanlab's": f"{100 * average_precision_score(y != truth, -quality):.1f}",
+        "our average precision, %": f"{100 * average_precision_score(y != truth, doubt):.1f}",
+        "cleanlab's, %": f"{100 * average_precision_score(y != truth, -quality):.1f}",
         "our seconds": f"{ours:.2f}",
-        "over cleanlab's": f"{ours / theirs:.1f}",
+        "time over cleanlab's": f"{ours / theirs:.1f}",
     }
 
 

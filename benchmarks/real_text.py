@@ -53,13 +53,13 @@ def main() -> None:
             lines.append(
                 {
                     "data": name,
-                    "wrong labels": f"{mean['wrong']:.0f}",
+                    "wrong labels, %": f"{mean['wrong']:.0f}",
                     "our features": "n-grams and embeddings" if model else "n-grams",
-                    "baseline": f"{mean['baseline']:.1f}",
-                    "ours": f"{mean['accuracy']:.1f}",
+                    "TF-IDF and logistic: accuracy": f"{mean['baseline']:.1f}",
+                    "our accuracy": f"{mean['accuracy']:.1f}",
                     "lead": f"{lead.mean():+.1f} ± {lead.sem():.1f}",
-                    "agreement": f"{mean['agreement']:.1f}",
-                    "suspects": f"{mean['precision']:.0f}",
+                    "agreement with labels": f"{mean['agreement']:.1f}",
+                    "average precision of suspects": f"{mean['precision']:.0f}",
                 }
             )
     publish("real_text", pd.DataFrame(lines))
