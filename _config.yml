@@ -9,7 +9,7 @@ execute:
   execute_notebooks: "off"
   stderr_output: error
 
-bibtex_bibfiles: [book/references.bib]
+bibtex_bibfiles: [notebooks/references.bib]
 
 parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
@@ -19,6 +19,7 @@ sphinx:
   local_extensions:
     captioned_tables: book/_extensions
     downloads: book/_extensions
+    terms: book/_extensions
     thesis_links: book/_extensions
   config:
     # The whole list, since Jupyter Book's own has sphinx_thebe, whose script fails on every page.
@@ -36,6 +37,7 @@ sphinx:
       - sphinx_external_toc
       - sphinx_togglebutton
       - sphinxcontrib.bibtex
+      - terms
       - thesis_links
     autodoc_typehints: none
     autodoc_member_order: bysource

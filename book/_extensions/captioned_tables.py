@@ -8,8 +8,11 @@ import nbformat
 from docutils import nodes
 from docutils.parsers.rst import directives
 from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
 from sphinx.util.docutils import SphinxDirective
 from sphinx.writers.html5 import HTML5Translator
+
+from lpc_helpers.run.plain import thesis_table_number
 
 FENCE = ":" * 5  # backticks would forbid code and roles in the caption
 
@@ -52,6 +55,20 @@ def wrap_outputs(app: Sphinx, page: str, source: list[str]) -> None:
     source[0] = nbformat.writes(notebook)
 
 
+def number_as_in_thesis(app: Sphinx, env: BuildEnvironment) -> list[str]:
+    """A table of the thesis keeps its number there, and the book's own count on around it."""
+    own = []
+    for page, kinds in env.toc_fignumbers.items():
+        for anchor, number in kinds.get("table", {}).items():
+            if in_thesis := thesis_table_number(anchor):
+                kinds["table"][anchor] = (in_thesis,)  # type: ignore[assignment]
+            else:
+                own.append((number, page, anchor))
+    for count, (_, page, anchor) in enumerate(sorted(own), 1):
+        env.toc_fignumbers[page]["table"][anchor] = (count,)
+    return []
+
+
 def visit(writer: HTML5Translator, node: nodes.Element) -> None:
     writer.body.append(writer.starttag(node, "figure", CLASS="captioned-table"))
 
@@ -64,3 +81,4 @@ def setup(app: Sphinx) -> None:
     app.add_enumerable_node(captioned_table, "table", html=(visit, depart))
     app.add_directive("captioned-table", CaptionedTable)
     app.connect("source-read", wrap_outputs)
+    app.connect("env-get-updated", number_as_in_thesis, priority=600)  # after Sphinx's numbering

@@ -88,7 +88,20 @@ def annotation(who: int, control: str, choice: str) -> dict:
     return {"completed_by": who, "was_cancelled": False, "result": [result]}
 
 
-PAGES: list[Callable[[], pd.Series]] = [spreadsheet, llm_judge, images, labelling_tool]
+def raters() -> pd.Series:
+    rng, table = np.random.default_rng(1), tickets(300)
+    for name in ("rater1", "rater2", "rater3"):
+        table[name] = table["truth"].mask(rng.random(300) < 0.2, rng.choice(list(TOPICS), 300))
+    table.drop(columns=["topic", "truth"]).to_csv("ratings.csv", index=False)
+    return table["truth"]
+
+
+def clean() -> pd.Series:
+    return spreadsheet()
+
+
+PICTURED: list[Callable[[], pd.Series]] = [spreadsheet, llm_judge, images, labelling_tool]
+PAGES = [*PICTURED, raters, clean]
 
 
 def commands(page: Callable[[], pd.Series]) -> list[list[str]]:
@@ -102,7 +115,7 @@ def take_pictures() -> None:
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for page in PAGES:
+        for page in PICTURED:
             with TemporaryDirectory() as folder, chdir(folder):
                 page()
                 first = commands(page)[0]

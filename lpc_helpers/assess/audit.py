@@ -24,7 +24,7 @@ from .auditing.verdicts import add_verdicts, find_rows
 
 PICKED = (
     "The verified rows are no random sample, since their guesses differ from the other rows'. Each "
-    "counts only as itself, so the intervals are wide. Verify the rows that next() draws."
+    "tells nothing of other rows, so the intervals are wide. Verify the rows that next() draws."
 )
 BUNCHED = (
     "The verified rows are bunched at one end of the table. The intervals hold only if the table "
@@ -35,6 +35,10 @@ BUNCHED = (
 class Audit(Questions):
     """Choose rows to verify, and bound the true error of any cheap guesses from the verdicts.
 
+    A *guess* is a cheap answer for each row, such as a label or a model's prediction. A *verdict*
+    is a row's true class. Call ``next`` for the rows to verify, ``record`` with their verdicts, and
+    then ``error`` or another question, which returns an ``Interval``.
+
     Each interval covers its quantity with probability at least ``confidence``, at all times at
     once and at any sample size, if
 
@@ -43,9 +47,9 @@ class Audit(Questions):
     - whether a drawn row is skipped does not depend on the rows drawn after it. It may depend
       on the row and on its true class.
 
-    A row that is still out counts as skipped. Looks with different gaps each hold, but not jointly.
-    Quantities also hold one at a time. They are about this table, unless ``new_rows=True`` asks
-    about the source of which it is an independent sample.
+    A drawn row with no verdict counts as the worst case. The intervals from before and after it
+    gets one each hold, but not together, and the same goes for different quantities. They are about
+    this table, unless ``new_rows=True`` asks about the source of which it is an independent sample.
 
     The intervals come from betting, after Waudby-Smith and Ramdas (2024) and, for a finite table,
     Shekhar et al. (2023). The guesses narrow them as in the prediction-powered inference of
@@ -73,7 +77,11 @@ class Audit(Questions):
         fixed sample's. Before and after it they are valid, but wider for their size.
     aim : class, optional
         A rare class whose precision and recall matter most. Rows that any guess puts in it are
-        drawn more often. That narrows precision much, recall less surely, and widens the rest.
+        drawn more often. That narrows its precision, may narrow its recall, and widens the rest.
+    confidence : float
+        The probability with which each interval holds.
+    random_state : int, Generator or None
+        Fixes the draw. Choose it before you see a result.
 
     Examples
     --------
@@ -155,8 +163,8 @@ class Audit(Questions):
         guarantee. Fix the sample's size, and ``random_state``, which orders it, before you see an
         interval. To go on, use ``next``: each new call on a larger sample is a new chance to miss.
 
-        Rows that clearly lean toward certain guesses are no random sample. Each then counts only as
-        itself, and there is a ``SampleWarning``. Rows from one end of the table get a warning too.
+        Rows that clearly lean toward certain guesses are no random sample. They are then not used to
+        judge other rows, with a ``SampleWarning``. Rows from one end of the table get one too.
 
         The ``options`` are ``confidence``, ``by``, ``scale``, ``items`` and ``covariates``. With
         items, the sample may be one of whole items.
@@ -236,8 +244,8 @@ class Audit(Questions):
         """Add verdicts, as a Series or dict by row, in any order. A refused call adds none.
 
         NaN marks a drawn row as skipped, and it counts as the worst case until it gets a verdict.
-        A row that you picked counts only as itself, until the draw comes to it. ``correct`` lets a
-        verdict replace another.
+        A row that you picked is not used to judge other rows, until the draw comes to it.
+        ``correct`` lets a verdict replace another.
 
         Returns
         -------

@@ -41,8 +41,9 @@ class Cleanup:
         The share of all rows that may be wrong in the end. You may set it again, best after the
         first sheet.
     confidence : float
+        The probability with which the promise holds.
     random_state : int, Generator or None
-        Choose it before you see a result.
+        Fixes all that is random. Choose it before you see a result.
 
     Examples
     --------

@@ -23,15 +23,15 @@ MAX_ENTRIES = 2e8
 
 
 class Consensus(BaseEstimator):
-    """Infer each item's true class, and how each source errs, from the answers alone.
+    """Combine several people's answers into one label for each item, and estimate who errs most.
 
-    It averages three models, in which a source has one accuracy, one confusion matrix, or one
-    matrix for each subtype of a class. The second is the model of Dawid and Skene (1979), and the
-    third follows Li et al. (2019). A source with few answers is taken to be like the others. All
-    three assume that the crowd as a whole is better than chance. The vote joins the average, which
-    tempers their confidence. Labelling rules, which each vote for some classes and otherwise
-    abstain, defeat those models. They get the vote, with its ties broken by how the rules overlap.
-    Verdicts then teach each rule's weight.
+    A *source* is whoever or whatever answers: a person, a model or a rule. No features and no true
+    labels are needed. It assumes that the sources together are better than chance.
+
+    It averages the vote and three models of how a source errs: with one accuracy, with a confusion
+    matrix (Dawid and Skene, 1979), and with a matrix for each subtype of a class (Li et al., 2019).
+    If the sources are labelling rules, which vote for some classes and otherwise abstain, it takes
+    their vote. Ties then go by how the rules overlap, and verdicts set each rule's weight.
 
     Parameters
     ----------
@@ -44,6 +44,7 @@ class Consensus(BaseEstimator):
     Attributes
     ----------
     classes_ : array
+        The classes, sorted.
     labels_ : Series
         The likeliest class of each item.
     posterior_ : DataFrame
@@ -51,10 +52,8 @@ class Consensus(BaseEstimator):
     sources_ : DataFrame
         A row for each source that answered, worst first: its number of ``answers``, and its
         expected ``error`` in a range from ``lower`` to ``upper``. The range rests on
-        ``posterior_``, and is no guarantee. ``no_better_than_chance`` is true where guessing
-        explains the answers 20 times better than knowing a third of them does, no smaller
-        skill shows, and the source is not clearly right more often than an even guess. False may
-        only mean that there are too few answers to tell.
+        ``posterior_``, and is no guarantee. ``no_better_than_chance`` is true if there is strong
+        evidence that the source only guesses. False may mean that there are too few answers.
     transition_ : dict of DataFrames
         Each source's matrix ``[observed, true]``. It is estimated, so ``certify`` refuses it.
 
@@ -90,8 +89,8 @@ class Consensus(BaseEstimator):
 
         ``verified`` holds true labels: a Series or dict by item, or one entry for each row of
         ``y``, missing where none is known. Those items keep their labels, and teach the models.
-        Pick them at random or by their answers, and record every verdict. Corrections alone make
-        good sources look bad: a set that looks like that is only written in, with a warning.
+        Pick them at random or by their answers, and record every verdict. If you seem to pass only
+        corrections, there is a warning, and they replace their own items' labels and no more.
 
         Returns
         -------

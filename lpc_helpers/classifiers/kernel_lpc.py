@@ -19,7 +19,9 @@ REMEDY = "Lower n_components."
 
 
 class KernelLPC(MinimaxClassifier):
-    r"""The minimax rule over distributions whose noisy mean embedding is near the observed one.
+    r"""An ``LPC`` with a kernel, which can learn curved boundaries from noisy labels.
+
+    Its worst case is over the distributions whose noisy mean embedding is near the observed one.
 
     It maximises :math:`\frac1n \sum_i f_{\tilde y_i}(x_i) - \varepsilon\|f\| + \gamma` subject to
     :math:`\sum_y (\sum_k T_{ky} f_k(x) + \gamma)^+ \le 1` at every training row, with each

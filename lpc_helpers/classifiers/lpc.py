@@ -15,7 +15,10 @@ from .minimax import MinimaxClassifier
 
 
 class LPC(MinimaxClassifier):
-    r"""The rule with the least worst-case 0-1 risk on clean labels, learnt from noisy ones.
+    r"""The thesis's classifier: the one with the least worst-case error, learnt from noisy labels.
+
+    Give it the transition matrix, and fit it as any scikit-learn classifier. For accuracy, set
+    ``marginal="empirical"``. The default is the form of the thesis.
 
     It solves :math:`\min_h \max_p \ell(h, p)` over the distributions :math:`p` on the training
     points whose noisy moments :math:`\tilde\Phi T p` lie in a box around their estimates.
@@ -43,7 +46,8 @@ class LPC(MinimaxClassifier):
         For an empty set: widen it to 0.3 standard errors beyond the least width that works,
         move its centre by the QP (2.26), or raise ``EmptySetError``.
     marginal : "free" or "empirical"
-        Whether the adversary also chooses the distribution of x, as in the thesis. Only "free"
+        With "free", as in the thesis, the worst case may also move weight between the rows. With
+        "empirical", the fixed marginal, it may change only their classes. Only "free"
         covers a whole ``TransitionSet``; "empirical" uses the set's ``matrix``.
     solver : "auto" or "cvxpy"
         The fast exact solver, or the program as the thesis writes it.

@@ -16,7 +16,9 @@ THRESHOLD_ROWS = 5000
 
 
 class MeanClassifier(ScoringClassifier):
-    r"""The sign of the kernel mean :math:`f(x) = \frac1n \sum_i y_i k(x_i, x)`.
+    r"""A classifier that picks the class whose rows are most similar, by the unhinged loss.
+
+    It takes the sign of the kernel mean :math:`f(x) = \frac1n \sum_i y_i k(x_i, x)`.
 
     Each :math:`y_i` is replaced by its unbiased estimate from the noisy label. Symmetric noise
     only rescales :math:`f`, so it needs no transition. With more than two classes there is one

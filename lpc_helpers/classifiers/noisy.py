@@ -38,7 +38,10 @@ from .saved.writing import describe_model
 
 @opens_old_pickles
 class NoisyLabelClassifier(NoisyClassifier):
-    """A stack of linear, kernel and forest models that gives probabilities of the true class.
+    """A classifier that learns from partly wrong labels, and predicts the true class.
+
+    Use it as any scikit-learn classifier. If some rows are checked, pass their true classes to
+    ``fit`` as ``verified``. It combines linear, kernel and forest models.
 
     Each model is fitted by least squares to noise-corrected labels, and scores every example
     without having seen it. A second model combines those scores, as in the stacking of Wolpert
@@ -63,6 +66,7 @@ class NoisyLabelClassifier(NoisyClassifier):
         It replaces the built-in models, and is given X as it is. Clones of it are fitted on five
         folds and on all rows, once for the labels and twice more if there are verified rows.
     random_state : int, Generator or None
+        Fixes all that is random.
     embeddings : str, optional
         A sentence-transformers model, by its name on the hub or its folder. Its vectors for each
         column of free text join the n-grams. It needs the package's ``embeddings`` extra.
@@ -74,6 +78,7 @@ class NoisyLabelClassifier(NoisyClassifier):
     Attributes
     ----------
     classes_ : array
+        The true classes, in the order of the columns of ``predict_proba``.
     columns_ : DataFrame
         The ``kind`` of each column of X, and the ``reason`` if it was left out.
     transition_ : DataFrame, or dict of them by source

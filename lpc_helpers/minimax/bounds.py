@@ -27,13 +27,13 @@ class OracleBounds:
     Attributes
     ----------
     population_risk, weights
-        R^tau and lambda*: the minimax value and a solution of (2.56), at the true moments.
+        R^tau and mu*: the minimax value and a solution of (2.56), at the true moments.
     sample_bound
         (2.58) and (2.60). It holds for any box that is not empty.
     width_bound
-        ``R^tau + 2 t . |lambda*|``.
+        ``R^tau + 2 t . |mu*|``.
     norm_bound
-        ``R^tau + 2 ||t|| ||lambda*||``: for Hoeffding's widths, (2.61), (2.62) and (2.73).
+        ``R^tau + 2 ||t|| ||mu*||``: for Hoeffding's widths, (2.61), (2.62) and (2.73).
 
     Examples
     --------

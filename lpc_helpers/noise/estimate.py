@@ -39,7 +39,9 @@ class TransitionEstimate(TransitionSet):
 def estimate_transition(
     y_true: Any, y_noisy: Any, *, confidence: float = 0.95, classes: Any = None
 ) -> TransitionEstimate:
-    """Estimate ``transition[observed, true]`` from doubly labelled rows.
+    """Estimate ``transition[observed, true]`` from rows that have both labels.
+
+    ``y_true`` holds each row's verified class, and ``y_noisy`` its recorded label.
 
     All entries lie in their intervals at once with probability at least ``confidence``,
     provided that the rows were not picked for verification by looking at their noisy labels

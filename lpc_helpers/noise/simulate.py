@@ -10,7 +10,9 @@ from .parsing import parse_matrix
 
 
 def corrupt_labels(y_true: Any, transition: Any, *, random_state: Any = None) -> Any:
-    """Draw each row's observed label from the column of its true one.
+    """Simulate label noise: replace each true label by a random observed one.
+
+    A row of ``y_true`` gets each label with the chance ``transition[observed, true]``.
 
     Returns
     -------

@@ -11,8 +11,9 @@ from nbformat import NotebookNode
 from ..report.chapters import chapter_name, chapter_paths
 from ..report.publishing import staged
 from .execution import execute
-from .finished import REPORT_NOTEBOOK, fill_glue_roles
+from .finished import REPORT_NOTEBOOK
 from .parameters import declared_parameters, describe_parameter, read_values, suggest
+from .plain import make_plain, title_of
 
 
 def find_notebook(wanted: str) -> tuple[str, NotebookNode]:
@@ -33,9 +34,7 @@ def find_notebook(wanted: str) -> tuple[str, NotebookNode]:
 def describe(wanted: str) -> str:
     """A notebook's name and title, and each parameter's default and comment."""
     name, notebook = find_notebook(wanted)
-    prose = (cell.source for cell in notebook.cells if cell.cell_type == "markdown")
-    titles = (line[2:] for text in prose for line in text.splitlines() if line.startswith("# "))
-    lines = [f"{name}: {next(titles, '')}".removesuffix(": ")]
+    lines = [f"{name}: {title_of(notebook)}".removesuffix(": ")]
     for key, parameter in declared_parameters(notebook).items():
         lines.append(describe_parameter(key, parameter.default, parameter.comment))
     return "\n".join(lines)
@@ -57,7 +56,7 @@ def run(
 
             variables[SCHEDULER_VARIABLE] = options.scheduler
         notebook = execute(notebook, values, variables)
-        fill_glue_roles(notebook)
+        make_plain(notebook)
         # A parameter may hold a file name that is not valid text. Escaped, it is valid JSON.
         (folder / REPORT_NOTEBOOK).write_text(
             nbformat.writes(notebook) + "\n", "utf-8", "backslashreplace"

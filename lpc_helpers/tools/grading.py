@@ -1,6 +1,7 @@
 """The figures of an ``Evaluation``, as plain data."""
 
 from itertools import combinations, product
+from statistics import harmonic_mean
 from typing import Any
 
 import pandas as pd
@@ -125,7 +126,20 @@ def grade(
         if each.guess is not None:
             own = own.setdefault(each.guess, {})
         own[each.label] = as_range(each.estimate, each.lower, each.upper, sample)
+    for name, by_class in results["f1"].items():
+        for label, f1 in by_class.items():
+            f1["estimate"] = _f1_of(
+                results["precision"][name][label], results["recall"][name][label], f1
+            )
     return results
+
+
+def _f1_of(precision: Range, recall: Range, f1: Range) -> float | None:
+    """The F1 that follows from the two estimates beside it. The audit estimates each by itself."""
+    if precision["estimate"] is None or recall["estimate"] is None:
+        return f1["estimate"] if f1["lower"] == f1["upper"] else None
+    mean = harmonic_mean([precision["estimate"], recall["estimate"]])
+    return float(mean) if f1["lower"] - 1e-9 <= mean <= f1["upper"] + 1e-9 else None
 
 
 def rare_class(labels: pd.Series) -> str | None:

@@ -183,8 +183,8 @@ def load_model(path: str | os.PathLike, *, embeddings: str = "") -> SavedModel:
     path
         The results folder of a ``LabelReport``, or a file from ``NoisyLabelClassifier.save``.
     embeddings
-        The embeddings model again, if the model was trained with one. The file only names it, and
-        nothing is loaded on the file's word.
+        The embeddings model again, if the model was trained with one. For safety, the name in the
+        file is never loaded unless you pass it here.
 
     Returns
     -------

@@ -91,7 +91,7 @@ class Tool:
         return EXIT_STATUS[gate["result"]] if gate else 0
 
     def write(self, folder: str | os.PathLike) -> None:
-        """Write the files of ``lpc-run`` to a folder: all of them or none. None is replaced."""
+        """Write the files of ``lpc-run`` to a folder: all or none. No existing file is replaced."""
         target = Path(os.path.expanduser(folder))
         with staged(target, (), beside_others=True) as scratch:
             self.stage(scratch, target)

@@ -1,22 +1,27 @@
 """The code that the README and the book's pages show does what they say."""
 
 import re
+import runpy
 import shlex
 
+import nbformat
 import pytest
 
-from lpc_helpers.report.chapters import PACKAGE
+from lpc_helpers.report.chapters import PACKAGE, chapter_paths
 from lpc_helpers.run.cli import main
 from lpc_helpers.tools.tool import Tool
 
 README = (PACKAGE.parent / "README.md").read_text(encoding="utf-8")
 TABLES = PACKAGE.parent / "benchmarks" / "tables"
-FILES_PAGE = (PACKAGE.parent / "book" / "your_files.md").read_text(encoding="utf-8")
 
 
-def run_python(page):
+def page(name):
+    return (PACKAGE.parent / "book" / f"{name}.md").read_text(encoding="utf-8")
+
+
+def run_python(text):
     scope = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.S)), scope)
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.S)), scope)
     return scope
 
 
@@ -28,14 +33,24 @@ def test_the_readmes_python_prints_an_interval_that_holds_and_suspects(capsys):
     assert "p_wrong" in printed
 
 
+def test_the_first_page_shows_the_readmes_python():
+    assert re.search(r"```python\n.*?```", README, re.S)[0] in page("introduction")
+
+
+@pytest.mark.parametrize(("name", "verdicts"), [("your_data", 200), ("evaluate", 300)])
+def test_the_python_that_opens_a_tools_chapter_runs_as_pasted(name, verdicts):
+    scope = run_python(nbformat.read(chapter_paths()[name], as_version=4).cells[0].source)
+    assert scope["report"].summary["checks"]["drawn"] == verdicts
+
+
 def test_the_example_of_a_saved_model_predicts(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    scope = run_python((PACKAGE.parent / "book" / "saved_models.md").read_text(encoding="utf-8"))
+    scope = run_python(page("saved_models"))
     assert (scope["predicted"] == scope["y"]).mean() > 0.8
 
 
 def test_the_example_of_text_predicts_what_it_says():
-    assert run_python(FILES_PAGE)["predicted"].tolist() == ["billing", "delivery"]
+    assert run_python(page("how_to/texts"))["predicted"].tolist() == ["billing", "delivery"]
 
 
 @pytest.mark.parametrize("command", re.findall(r"^\S*lpc-run (.*)$", README, re.M))
@@ -52,28 +67,10 @@ def test_the_readmes_commands_are_accepted(command, tmp_path, monkeypatch):
         main(shlex.split(command))
 
 
-def cells(table):
-    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()]
-
-
-def measured(name, column, *words):
-    """A column of a benchmark's table, in the lines that have all these words."""
-    header, _, *lines = cells((TABLES / f"{name}.md").read_text(encoding="utf-8"))
-    chosen = [line for line in lines if all(word in " | ".join(line) for word in words)]
-    return [line[header.index(column)] for line in chosen]
-
-
-def test_the_readmes_times_are_those_of_the_benchmarks():
-    leads = [*map(int, measured("speed_cvxpy", "times faster"))]
-    model = ["letter"], ["768, 10"], ["news"], ["magic", "boosting"], ["magic", "logistic"]
-    solver = ["large mixture"], ["letter", "26 | 0.3"], ["100 classes, random"]
-    expected = [
-        *(measured("model_speed", "ratio", *words) for words in model),
-        [f"1/{max(leads)} to 1/{min(leads)}"],
-        *(measured("speed_logistic", "ratio", *words) for words in solver),
-    ]
-    _, _, *lines = cells(re.search(r"\| Ours .*?(?=\n\n)", README, re.S)[0])
-    assert [line[-1:] for line in lines] == expected
+def test_the_summary_of_the_benchmarks_follows_from_their_tables():
+    summary = runpy.run_path(str(TABLES.parent / "summary.py"))["summary"]()
+    assert (TABLES / "summary.md").read_text(encoding="utf-8") == summary
+    assert summary in README
 
 
 def test_the_readmes_make_targets_exist():

@@ -15,7 +15,22 @@
   const prose = document.querySelector("article").cloneNode(true);
   prose.querySelectorAll("pre, code, .math, .mathjax_ignore").forEach((node) => node.remove());
 
+  const brokenNumbers = (cell) => {
+    const texts = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT);
+    const broken = [];
+    while (texts.nextNode()) {
+      for (const number of texts.currentNode.data.matchAll(/\b\d[\d.,]*%?/g)) {
+        const range = new Range();
+        range.setStart(texts.currentNode, number.index);
+        range.setEnd(texts.currentNode, number.index + number[0].length);
+        if (range.getClientRects().length > 1) broken.push(number[0]);
+      }
+    }
+    return broken;
+  };
+
   return {
+    broken_numbers: all("article td").flatMap(brokenNumbers),
     sideways: overflows(page) ? [`${page.scrollWidth} px wide`] : [],
     cut_off: all("article mjx-math").filter(isCutOff).map((formula) => `${Math.round(formula.getBoundingClientRect().width)} px: ${name(formula)}`),
     bad_maths: [

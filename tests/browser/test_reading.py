@@ -14,6 +14,7 @@ import nbformat
 import pytest
 from bs4 import BeautifulSoup
 
+import lpc_helpers
 from lpc_helpers.report.chapters import PACKAGE, chapter_paths
 
 pytestmark = pytest.mark.slow
@@ -61,7 +62,7 @@ def test_a_page_fits_the_screen_and_has_no_errors(page, site, name):
     page.evaluate(UNFOLD)
     for theme in ("light", "dark"):
         page.evaluate("(theme) => { document.documentElement.dataset.theme = theme }", theme)
-        assert faults(page, "sideways", "cut_off", "bad_maths") == {}, theme
+        assert faults(page, "sideways", "cut_off", "bad_maths", "broken_numbers") == {}, theme
     page.set_viewport_size(DESK)
     assert faults(page, "sideways", "cut_off", "clipped_code") == {}
     assert page.complaints == []
@@ -76,6 +77,7 @@ def test_a_page_fits_the_screen_and_has_no_errors(page, site, name):
         ("bad_maths", r'<div class="math">\[\frac{1}\]</div>'),
         ("bad_maths", r'<div class="math">\[\nosuchcommand\]</div>'),
         ("bad_maths", r"<p>\alpha is outside any formula</p>"),
+        ("broken_numbers", '<table style="width: 1em; overflow-wrap: anywhere"><td>0.7512</table>'),
         ("clipped_code", f'<div class="highlight"><pre>{"x" * 200}</pre></div>'),
     ],
 )
@@ -116,7 +118,7 @@ def test_no_number_of_the_thesis_is_dead_text(site, name):
         text
         for text in parsed(site / f"{name}.html").article.find_all(string=True)
         if not text.find_parent(["a", "pre", "code"])
-        and not text.find_parent(class_=["math", "thesis-number", "dataframe"])
+        and not text.find_parent(class_=["math", "thesis-number", "caption-number", "dataframe"])
     )
     assert re.findall(THESIS_NUMBER, prose) == []
 
@@ -124,7 +126,7 @@ def test_no_number_of_the_thesis_is_dead_text(site, name):
 @pytest.mark.parametrize(
     ("start", "words", "target", "reads"),
     [
-        ("notebooks/17_reproduction", "Table 3.3", "figure", r"Table \d+ .*Table 3\.3"),
+        ("notebooks/17_reproduction", "Table 3.3", "figure", r"^Table 3\.3 Accuracy"),
         ("notebooks/17_reproduction", "Figure 2.7", "figure", r"Fig\. \d+ .*Figure 2\.7"),
         ("book/notation", "(2.12)", ".thesis-equation", r"\(2\.12\)$"),
         ("book/notation", "(B.20)", ".thesis-equation", r"\(B\.20\)$"),
@@ -147,6 +149,36 @@ def test_the_search_finds_an_equation_by_its_number(page, site, query):
     page.goto(f"{(site / 'search.html').as_uri()}?q={query}")
     first = page.locator("ul.search a").first
     assert first.get_attribute("href").endswith("#thesis-equation-2-12")
+
+
+@pytest.mark.parametrize(
+    ("query", "target"),
+    [
+        ("Table 3.3", "11_uci_comparison.html#thesis-table-3-3"),
+        ("table 2.4", "09_heterogeneous_noise.html#thesis-table-2-4"),
+        ("Figure 2.7", "#thesis-figure-2-7"),
+        ("LLM judge", "27_llm_judge"),
+        ("ledger", "17_reproduction"),
+        ("Dawid-Skene", "22_crowds"),
+        ("prediction-powered inference", "19_audit"),
+        ("unhinged loss", "13_unhinged"),
+        ("confident learning", "24_field_map"),
+        ("forward correction", "24_field_map"),
+        ("transition matrix", "02_label_noise"),
+        ("anchor points", "16_unknown_noise"),
+        ("instance-dependent noise", "18_real_noise"),
+        ("weak supervision", "22_crowds"),
+        ("kernel mean embedding", "14_kernels"),
+        ("Label Studio", "labelling_tool"),
+        ("verdict", "glossary"),
+        *((name, f"api.html#lpc_helpers.{name}") for name in lpc_helpers.__all__),
+    ],
+)
+def test_the_right_page_is_among_the_first_three_results(page, site, query, target):
+    page.goto(f"{(site / 'search.html').as_uri()}?q={query}")
+    page.get_by_text("Search finished").wait_for()
+    found = [link.get_attribute("href") for link in page.locator("ul.search a").all()[:3]]
+    assert any(target in address for address in found), found
 
 
 def test_a_phone_shows_the_ledgers_verdicts(page, site):
@@ -208,5 +240,6 @@ def test_a_download_has_the_same_code_and_plain_prose(site, path):
     assert sources(download, "code") == sources(stored, "code")
     prose = "\n".join(sources(download, "markdown"))
     assert re.findall(r"(?m)\{[a-z:]+\}`|[`:]{3}\{.*|^:.*|^\(.*\)=$|\$\$ \(.*", prose) == []
+    assert "](#" not in nbformat.writes(download), "a link into the site is dead in Jupyter"
     captions = json.dumps([cell.metadata for cell in stored.cells]).count('"caption"')
     assert len(sources(download, "markdown")) > len(sources(stored, "markdown")) + captions

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -58,7 +59,8 @@ def test_a_chapter_runs_and_is_read_back(write_notebook):
     run = read_run("results/label_noise")
     assert run.parameters == {"rho_plus": 0.25, "rho_minus": 0.1, "n_rows": 500, "seed": 0}
     assert run.values and run.values != read_run(chapter_paths()["label_noise"]).values
-    assert "{glue:text}" not in Path("results/label_noise/report.ipynb").read_text()
+    written = Path("results/label_noise/report.ipynb").read_text()
+    assert not re.search(r"\{[a-z:]+\}`|```\{", written) and "Natarajan et al. (2013)" in written
 
 
 def test_a_readers_own_notebook_gets_its_values_in_a_kernel(write_notebook):

@@ -141,7 +141,7 @@ def test_the_exit_status_tells_met_from_failed_from_undecided(require, status):
 
 
 def test_the_books_ci_step_runs_as_pasted():
-    page = (PACKAGE.parent / "book" / "checking.md").read_text(encoding="utf-8")
+    page = (PACKAGE.parent / "book" / "how_to" / "gate.md").read_text(encoding="utf-8")
     (step,) = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
     table = TABLE.assign(judge=as_class(TABLE["judge"])).replace({"system": {NEW: "new"}})
     table.to_csv("replies.csv", index=False)

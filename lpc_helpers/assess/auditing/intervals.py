@@ -36,9 +36,10 @@ class Interval:
     Attributes
     ----------
     estimate : float
-        The middle of the interval until a drawn row bears on the quantity. NaN if it is 0 / 0.
+        The best single value. Before any relevant verdict it is the middle of the interval. It is
+        NaN if the quantity is 0 / 0.
     forecast : dict
-        The likely width after each number of further verdicts at which it is due to narrow.
+        The likely width, by the number of further verdicts.
     span : float
         The length of the scale, which is 1 for a share.
 
