@@ -98,7 +98,7 @@ def honesty(answers: pd.DataFrame) -> dict:
         "marked wrongly": sum(beats_chance(own) for _, own in flagged.groupby("worker")),
         "mean confidence, %": f"{100 * confidence.mean():.1f}",
         "accuracy, %": f"{accuracy(model.labels_, truth):.1f}",
-        "mistakes made with 99% confidence, %": f"{100 * (confidence[is_wrong] >= 0.99).mean():.0f}",
+        "mistakes with 99% confidence, %": f"{100 * (confidence[is_wrong] >= 0.99).mean():.0f}",
     }
 
 

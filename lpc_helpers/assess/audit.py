@@ -112,7 +112,8 @@ class Audit(Questions):
 
     >>> system = pd.Series(["old", "new"] * 500)
     >>> truth = system.map({"old": 3, "new": 4})
-    >>> audit = Audit({"judge": [3] * 1000}, by=system, scale=(1, 5), random_state=0)
+    >>> scores = {"judge": [3] * 1000}
+    >>> audit = Audit(scores, by=system, scale=(1, 5), random_state=0)
     >>> gap = audit.record(truth[audit.next()]).compare("new", "old")
     >>> 0.8 < gap.lower < 1 < gap.upper
     True
@@ -140,10 +141,8 @@ class Audit(Questions):
         self._guesses = read_guesses(guesses, by, covariates, scale)
         self._labels, n_rows = self._guesses.classes, len(self._guesses.index)
         weights = np.ones(n_rows) if aim is None else aimed_weights(self._guesses, self._code(aim))
-        rng, truth = (
-            own_generator(random_state),
-            np.full(n_rows, UNSEEN, self._guesses.choices.dtype),
-        )
+        rng = own_generator(random_state)
+        truth = np.full(n_rows, UNSEEN, self._guesses.choices.dtype)
         draw = Draw(weighted_order(weights, rng), weights, truth, min(int(budget), n_rows))
         if items is not None:
             draw.item = read_items(items, self._guesses.index)
@@ -163,8 +162,8 @@ class Audit(Questions):
         guarantee. Fix the sample's size, and ``random_state``, which orders it, before you see an
         interval. To go on, use ``next``: each new call on a larger sample is a new chance to miss.
 
-        Rows that clearly lean toward certain guesses are no random sample. They are then not used to
-        judge other rows, with a ``SampleWarning``. Rows from one end of the table get one too.
+        Rows that clearly lean toward certain guesses are no random sample. They get a
+        ``SampleWarning``, and judge no other row. Rows from one end of the table get a warning too.
 
         The ``options`` are ``confidence``, ``by``, ``scale``, ``items`` and ``covariates``. With
         items, the sample may be one of whole items.

@@ -5,7 +5,7 @@ Saved sheets hold these digests, so the way in which they are computed must neve
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 
 import numpy as np
@@ -48,6 +48,7 @@ class Rows:
     labels: pd.DataFrame
     id: str = ""
     units: pd.Series | None = None
+    _: KW_ONLY
     draws_unlabelled: bool = False
 
     @cached_property

@@ -24,6 +24,8 @@ def listed(options, option):
 def members(owner, names, excluded):
     """What autodoc shows: the names given, or else the owner's public ones that have docstrings."""
     module = owner.__name__ if inspect.ismodule(owner) else owner.__module__
+    if owner is lpc_helpers.Audit:  # the page asks for its inherited members too
+        names = [name for name in dir(owner) if not name.startswith("_")]
     own = (
         name
         for name in vars(owner)

@@ -152,7 +152,9 @@ def test_the_workbook_keeps_text_as_text_and_comes_back_whole(check, table):
     classes = ["=1+1", "<b>"]
     table = table.head(7).assign(text=texts).rename(columns={"text": "Verdict"})
     table = table.replace(["no", "yes"], classes).drop(columns="key")
-    content = sheet_bytes(check(table, classes=classes).filled, classes, "Which class?", ["Do it."])
+    content = sheet_bytes(
+        check(table, classes=classes).filled, classes, "Which class?", ["Do it."], False
+    )
     book = openpyxl.load_workbook(BytesIO(content))
     cells = [*book.active["B"], *book.active["C"], *book["instructions"]["A"]]
     assert {cell.data_type for cell in cells} == {"s"}

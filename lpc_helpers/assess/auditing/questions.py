@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import combinations, product, starmap
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,6 @@ from .quantities import Quantity
 from .scores import Scale
 from .wealth import accounts
 
-if TYPE_CHECKING:
-    from ..audit import Audit
-
 
 class Questions:
     """The questions that an ``Audit`` answers. ``Audit.within`` asks them about one group.
@@ -29,13 +26,15 @@ class Questions:
     >>> import pandas as pd
     >>> from lpc_helpers import Audit
     >>> truth = pd.Series(["pass", "pass", "pass", "fail"] * 100)
-    >>> audit = Audit({"judge": ["pass"] * 400}, by=["old", "new"] * 200, budget=400)
+    >>> system = ["old", "new"] * 200
+    >>> audit = Audit({"judge": ["pass"] * 400}, by=system, budget=400)
     >>> audit.record(truth).within("new").share("pass").estimate
     0.5
     """
 
     confidence: float
     _guesses: Guesses
+    _draw: Draw
     _labels: np.ndarray
     _is_sample: bool
 
@@ -217,7 +216,7 @@ class Questions:
 class Part(Questions):
     """Some rows of an audit. Their order is a draw among them, and shares the audit's belief."""
 
-    def __init__(self, audit: "Audit", rows: np.ndarray) -> None:
+    def __init__(self, audit: Questions, rows: np.ndarray) -> None:
         self._audit, self._rows, self._guesses = audit, rows, audit._guesses.of_rows(rows)
         is_own = np.zeros(len(audit._draw.order), bool)
         is_own[rows] = True
@@ -230,19 +229,14 @@ class Part(Questions):
         return getattr(self._audit, name)
 
     def _look(self, new_rows: bool) -> tuple[Draw, Beliefs]:
-        (whole, beliefs), rows, count = (
-            self._audit._look(new_rows),
-            self._rows,
-            self._places.searchsorted,
-        )
+        whole, beliefs = self._audit._look(new_rows)
+        rows, count = self._rows, self._places.searchsorted
         # In an even draw of single rows, how many are ours says nothing of which they are.
         budget = whole.budget * len(rows) / len(whole.order)
         if whole.unit is None and whole.is_even:
             budget = int(count(whole.budget))
-        weights, reached = (
-            whole.weights[rows] / whole.weights[rows].mean(),
-            int(count(whole.length)),
-        )
+        weights = whole.weights[rows] / whole.weights[rows].mean()
+        reached = int(count(whole.length))
         draw = Draw(self._order, weights, whole.truth[rows], max(round(budget), 1), 0, reached)
         draw.unit, draw.item = (
             None if own is None else own[rows] for own in (whole.unit, whole.item)
