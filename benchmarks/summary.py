@@ -3,6 +3,7 @@
 Run: python benchmarks/summary.py
 """
 
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -81,26 +82,24 @@ def summary() -> str:
         peer = (better * pd.Series(peers)).idxmax()
         own, other = form.format(ours), form.format(peers[peer])
         winner = "We do" if better * ours > better * peers[peer] else "The peer"
-        lines.append(f"| {job} | {own} | {other}, {peer} | {'A tie' if own == other else winner} |")
+        if math.isclose(ours, peers[peer], rel_tol=0.01):
+            winner = "A tie"
+        lines.append(f"| {job} | {own} | {other}, {peer} | {winner} |")
     return "\n".join(lines) + "\n"
 
 
 def draw_loop() -> None:
     use_style()
-    fig, (steps, gains) = plt.subplots(2, figsize=(4.8, 4.2), height_ratios=[1, 3.6])
+    fig = plt.figure(figsize=(4.8, 4.3))
+    steps, gains = (part.subplots() for part in fig.subfigures(2, height_ratios=[1, 4]))
     box = {"boxstyle": "round,pad=0.5", "facecolor": "#e8f1f7", "edgecolor": PALETTE[0]}
     words = ["Your table,\nwith doubtful\nlabels", "You check\n200 random\nrows"]
     for place, text in enumerate([*words, "A mended table,\na model, and\ntheir errors"]):
         steps.text(place, 0, text, ha="center", va="center", bbox=box)
-    for place in (0.34, 1.28):
-        steps.annotate(
-            "", (place + 0.3, 0), (place, 0), arrowprops={"arrowstyle": "-|>", "fc": "k"}
-        )
-    steps.set(xlim=(-0.35, 2.4), ylim=(-1, 1))
+    for place in (0.51, 1.45):
+        steps.text(place, 0, "→", ha="center", va="center", size=18)
+    steps.set(xlim=(-0.4, 2.45), ylim=(-1, 1))
     steps.set_axis_off()
-    steps.set_in_layout(False)
-    steps.set_position((0.03, 0.78, 0.94, 0.22))
-    fig.get_layout_engine().set(rect=(0, 0, 1, 0.98))
 
     counts = read("loop_mending").drop("mean")
     left = counts[["after overwriting", "in mended.csv"]].div(counts["wrong labels"], axis=0)
@@ -108,7 +107,7 @@ def draw_loop() -> None:
     removed.plot.barh(ax=gains, color=[PALETTE[7], PALETTE[0]], width=0.8, legend=False)
     gains.set(xlabel="wrong labels removed, %", ylabel="")
     gains.invert_yaxis()
-    fig.legend(loc="outside lower center", ncols=2)
+    gains.figure.legend(loc="outside lower center", ncols=2)
     fig.savefig(TABLES / "loop.png", dpi=200)
 
 
