@@ -18,6 +18,7 @@ from sphinx.util.nodes import make_refnode
 from thesis_links import TARGET, is_prose
 
 SEARCH_TERMS = yaml.safe_load((Path(__file__).parents[1] / "search_terms.yml").read_bytes())
+LISTED = {term.lower() for terms in SEARCH_TERMS.values() for term in terms}
 MOST_WORDS = 4
 
 
@@ -31,7 +32,8 @@ class IndexPhrases(SphinxTransform):
         for section in top.findall(nodes.section):
             for paragraph in section.children:
                 for phrase in defined_phrases(paragraph):
-                    places.setdefault(phrase, section["ids"][0])
+                    if phrase.lower() not in LISTED:
+                        places.setdefault(phrase, section["ids"][0])
         for name, anchor in self.document.nameids.items():
             if (named := TARGET.fullmatch(name)) and named[1] != "equation":
                 for number in named[2].split("-and-"):

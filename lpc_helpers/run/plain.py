@@ -28,11 +28,9 @@ def make_plain(notebook: NotebookNode) -> None:
         cells.append(cell)
         if cell.cell_type == "markdown":
             cell.source = writer.markdown(cell.source)
-        for output in cell.get("outputs", []):
-            if "text/markdown" in output.get("data", {}):
-                output.data["text/markdown"] = LINK_INTO_BOOK.sub(
-                    r"\1", output.data["text/markdown"]
-                )
+        for data in (output.get("data", {}) for output in cell.get("outputs", [])):
+            if "text/markdown" in data:
+                data["text/markdown"] = LINK_INTO_BOOK.sub(r"\1", data["text/markdown"])
         for shown in _captioned(cell).values():
             shown.caption = writer.markdown(shown.caption)
             number = f"**{writer.numbers[shown.name]}.** " if "name" in shown else ""

@@ -240,6 +240,8 @@ def test_a_download_has_the_same_code_and_plain_prose(site, path):
     assert sources(download, "code") == sources(stored, "code")
     prose = "\n".join(sources(download, "markdown"))
     assert re.findall(r"(?m)\{[a-z:]+\}`|[`:]{3}\{.*|^:.*|^\(.*\)=$|\$\$ \(.*", prose) == []
-    assert "](#" not in nbformat.writes(download), "a link into the site is dead in Jupyter"
+    outputs = (output for cell in download.cells for output in cell.get("outputs", []))
+    shown = [output.get("data", {}).get("text/markdown", "") for output in outputs]
+    assert "](#" not in "".join([prose, *shown]), "a link into the site is dead in Jupyter"
     captions = json.dumps([cell.metadata for cell in stored.cells]).count('"caption"')
     assert len(sources(download, "markdown")) > len(sources(stored, "markdown")) + captions

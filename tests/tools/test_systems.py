@@ -223,6 +223,16 @@ def test_a_strict_limit_is_not_met_by_an_equal_value(relation, status, short_pag
     assert found.exit_status == status and 'true share of "pass" is 30%' in short_page(found)
 
 
+def test_f1_follows_from_the_precision_and_recall_beside_it():
+    table = TABLE.assign(judge=as_class(TABLE["judge"]))
+    found = two_rounds(table, as_class(TRUTH))[1].summary
+    for label in ("pass", "fail"):
+        p, r, f1 = (
+            found[kind]["judge"][label]["estimate"] for kind in ("precision", "recall", "f1")
+        )
+        assert f1 == pytest.approx(2 * p * r / (p + r))
+
+
 def test_a_group_with_no_verdicts_may_be_anywhere_on_the_scale(codes, short_page):
     table = TABLE.assign(system=TABLE["system"].mask(TABLE.index == 7, "rare"))
     _, found = two_rounds(table, budget=30, **SCORED)
