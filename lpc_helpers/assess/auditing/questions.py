@@ -221,7 +221,9 @@ class Part(Questions):
         is_own = np.zeros(len(audit._draw.order), bool)
         is_own[rows] = True
         self._places = np.flatnonzero(is_own[audit._draw.order])
-        self._order = rows.searchsorted(audit._draw.order[self._places])
+        position = np.empty(len(is_own), np.int32)
+        position[rows] = np.arange(len(rows))
+        self._order = position[audit._draw.order[self._places]].astype(int)
 
     def __getattr__(self, name: str) -> Any:
         if name not in ("confidence", "_labels", "_is_sample"):
