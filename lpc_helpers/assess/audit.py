@@ -19,7 +19,7 @@ from .auditing.guesses import read_guesses
 from .auditing.intervals import Beliefs, Interval, fit_beliefs
 from .auditing.questions import Part, Questions
 from .auditing.saving import read_state, write_state
-from .auditing.scores import read_scale
+from .auditing.scale import read_scale
 from .auditing.verdicts import add_verdicts, find_rows
 
 PICKED = (

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..assess.auditing.scores import read_scale
+from ..assess.auditing.scale import read_scale
 from ..checks.draw import MAX_SHEET_ROWS
 from ..checks.teams import MAX_CHECKERS
 from ..features.frames import as_plain

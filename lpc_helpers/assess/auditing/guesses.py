@@ -11,7 +11,7 @@ from ...features.frames import as_plain
 from ...noise.labels import MISSING, as_column, brief, encode_labels, plain_labels, positions
 from ...noise.probabilities import read_probabilities
 from .groups import read_kinds
-from .scores import Scale
+from .scale import Scale
 
 MAX_CLASSES = 1_000
 # Each belief is worked out for every row and class.

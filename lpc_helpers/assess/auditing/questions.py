@@ -14,7 +14,7 @@ from .draw import Draw
 from .guesses import Guesses
 from .intervals import Beliefs, Interval, intervals
 from .quantities import Quantity
-from .scores import Scale
+from .scale import Scale
 from .wealth import accounts
 
 

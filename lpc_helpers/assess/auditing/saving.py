@@ -12,7 +12,7 @@ from ...migrations import ADDED_TO_AUDIT
 from ...noise.labels import plain_labels
 from .draw import Draw
 from .guesses import Guesses
-from .scores import Scale
+from .scale import Scale
 
 FORMAT_VERSION = 2
 DRAW_COLUMNS = ("order", "weights", "truth", "unit", "item")

@@ -1,51 +1,15 @@
-"""Scores on a scale. Inside an audit they run from 0 to 1, so that a negative one is a gap."""
+"""Predicted true scores, from the guesses and the verdicts so far."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ...noise.labels import MISSING
-
-if TYPE_CHECKING:
-    from .guesses import Guesses
+from .guesses import Guesses
 
 # Prior deviations of the regression's weights, and of a true score around it.
 LEVEL, SLOPE, GAP, KIND, NOISE = 0.3, 0.3, 0.1, 0.1, 0.2
-
-
-class Scale(NamedTuple):
-    lowest: float
-    highest: float
-
-    @property
-    def span(self) -> float:
-        return self.highest - self.lowest
-
-    def shrink(self, scores: pd.Series, title: str) -> np.ndarray:
-        """From 0 to 1, or ``MISSING``."""
-        numbers = pd.to_numeric(scores, errors="coerce").astype(float)
-        if len(stray := scores[scores.notna() & ~numbers.between(*self)]):
-            raise ValueError(
-                f"{title} has {stray.tolist()[0]!r} in row {stray.index.tolist()[0]!r}, which is "
-                f"no score from {self.lowest:g} to {self.highest:g}. Correct it, or empty it."
-            )
-        return ((numbers - self.lowest) / self.span).fillna(MISSING).to_numpy()
-
-    def stretch(self, shrunk: np.ndarray) -> np.ndarray:
-        return (self.lowest + self.span * shrunk).round(12)
-
-
-def read_scale(scale: Any) -> Scale:
-    try:
-        found = Scale(*map(float, scale))
-    except (TypeError, ValueError):
-        found = Scale(0, 0)
-    if not 0 < found.span < np.inf:
-        raise ValueError(f"scale must be the lowest and highest score, as in 1, 5; not {scale!r}.")
-    return found
 
 
 @dataclass(frozen=True)
@@ -59,13 +23,13 @@ class ScoreBelief:
     levels: np.ndarray
     level: float
 
-    def chances(self, guesses: "Guesses") -> Iterator[tuple[slice, np.ndarray]]:
+    def chances(self, guesses: Guesses) -> Iterator[tuple[slice, np.ndarray]]:
         """Each row's expected score."""
         expected = self.weights @ _terms(guesses.choices) + self.levels[guesses.kinds].sum(axis=0)
         yield slice(None), (self.level + expected).clip(0, 1)
 
 
-def fit_score_belief(guesses: "Guesses", rows: np.ndarray, truth: np.ndarray) -> ScoreBelief:
+def fit_score_belief(guesses: Guesses, rows: np.ndarray, truth: np.ndarray) -> ScoreBelief:
     """The posterior mode. It starts halfway between the guesses and the middle of the scale."""
     n_guesses, has_kind = len(guesses.names), guesses.has_kind(rows)
     design = np.column_stack([_terms(guesses.choices[:, rows]).T, has_kind, np.ones(len(rows))])

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ...features.spelling import with_new_classes
 from ...noise.labels import MISSING, brief, encode_labels, positions
-from .scores import Scale
+from .scale import Scale
 
 
 def find_rows(index: pd.Index, names: pd.Index) -> np.ndarray:
