@@ -233,4 +233,5 @@ def test_plain_papermill_writes_to_out_beside_its_own_notebook():
     flags = [word for name, value in values.items() for word in ("-p", name, value)]
     command = [sys.executable, "-m", "papermill", chapter_paths()["your_data"], "out/report.ipynb"]
     subprocess.run([*command, *flags], check=True, capture_output=True)
-    assert sorted(path.name for path in Path("out").iterdir()) == [*FILES.split(), "to_check.xlsx"]
+    written = sorted(path.name for path in Path("out").iterdir())
+    assert written == [*FILES.split(), "to_check.html", "to_check.xlsx"]
