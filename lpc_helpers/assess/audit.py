@@ -47,9 +47,10 @@ class Audit(Questions):
     - whether a drawn row is skipped does not depend on the rows drawn after it. It may depend
       on the row and on its true class.
 
-    A drawn row with no verdict counts as the worst case. The intervals from before and after it
-    gets one each hold, but not together, and the same goes for different quantities. They are about
-    this table, unless ``new_rows=True`` asks about the source of which it is an independent sample.
+    The confidence is for one quantity at a time. A drawn row with no verdict counts as the worst
+    case. If its verdict comes later, the confidence is for the interval before or the one after,
+    and not for both at once. Intervals are about this table, unless ``new_rows=True`` asks about
+    the source of which it is an independent sample.
 
     The intervals come from betting, after Waudby-Smith and Ramdas (2024) and, for a finite table,
     Shekhar et al. (2023). The guesses narrow them as in the prediction-powered inference of
@@ -162,8 +163,9 @@ class Audit(Questions):
         guarantee. Fix the sample's size, and ``random_state``, which orders it, before you see an
         interval. To go on, use ``next``: each new call on a larger sample is a new chance to miss.
 
-        Rows that clearly lean toward certain guesses are no random sample. They get a
-        ``SampleWarning``, and judge no other row. Rows from one end of the table get a warning too.
+        Rows that clearly lean toward certain guesses are no random sample. Their verdicts are then
+        used for those rows alone, with a ``SampleWarning``. Rows from one end of the table are used
+        as a sample, but get a warning too.
 
         The ``options`` are ``confidence``, ``by``, ``scale``, ``items`` and ``covariates``. With
         items, the sample may be one of whole items.

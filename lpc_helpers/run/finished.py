@@ -71,9 +71,15 @@ def fill_glue_roles(notebook: NotebookNode) -> None:
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             cell.source = pattern.sub(value, cell.source)
-        for shown in (cell.metadata.get("mystnb", {}).get("figure"), cell.metadata.get("table")):
-            if shown and "caption" in shown:
-                shown["caption"] = pattern.sub(value, shown["caption"])
+        for shown in captioned(cell).values():
+            shown["caption"] = pattern.sub(value, shown["caption"])
+
+
+def captioned(cell: NotebookNode) -> dict[str, NotebookNode]:
+    """The metadata of the cell's table or figure, if it has a caption, by the word for its kind."""
+    figure = cell.metadata.get("mystnb", {}).get("figure")
+    kinds = {"Table": cell.metadata.get("table"), "Fig.": figure}
+    return {kind: shown for kind, shown in kinds.items() if shown and "caption" in shown}
 
 
 def _as_number(text: str) -> float | str:

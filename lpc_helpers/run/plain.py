@@ -11,7 +11,7 @@ from pybtex.database import Entry, parse_file
 from pybtex.richtext import Text
 
 from ..report.chapters import chapter_name, chapter_paths
-from .finished import fill_glue_roles
+from .finished import captioned, fill_glue_roles
 
 ROLE = re.compile(r"\{(doc|ref|class|numref|eq|cite:[tp])\}`(?:([^`<]+?)\s*<)?([^`>]+)>?`")
 BOX = re.compile(
@@ -31,7 +31,7 @@ def make_plain(notebook: NotebookNode) -> None:
         for data in (output.get("data", {}) for output in cell.get("outputs", [])):
             if "text/markdown" in data:
                 data["text/markdown"] = LINK_INTO_BOOK.sub(r"\1", data["text/markdown"])
-        for shown in _captioned(cell).values():
+        for shown in captioned(cell).values():
             shown.caption = writer.markdown(shown.caption)
             number = f"**{writer.numbers[shown.name]}.** " if "name" in shown else ""
             cells.append(new_markdown_cell(number + shown.caption, id=f"{cell.id}-caption"))
@@ -68,7 +68,7 @@ class _Writer:
             for name in LABELLED_EQUATION.findall(cell.source):
                 counts["equation"] += 1
                 self.numbers[name] = f"({counts['equation']})"
-            for kind, shown in _captioned(cell).items():
+            for kind, shown in captioned(cell).items():
                 name = shown.get("name", "")
                 counts[kind] += not thesis_table_number(name)
                 self.numbers[name] = f"{kind} {thesis_table_number(name) or counts[kind]}"
@@ -98,12 +98,6 @@ class _Writer:
         self.cited |= {key: self.works[key] for key in keys}
         names = "; ".join(_cite(self.works[key]) for key in keys)
         return names if kind == "cite:t" else f"({re.sub('[()]', '', names)})"
-
-
-def _captioned(cell: NotebookNode) -> dict[str, NotebookNode]:
-    figure = cell.metadata.get("mystnb", {}).get("figure")
-    kinds = {"Table": cell.metadata.get("table"), "Fig.": figure}
-    return {kind: shown for kind, shown in kinds.items() if shown and "caption" in shown}
 
 
 def _box(box: re.Match[str]) -> str:

@@ -116,9 +116,9 @@ class Evaluation(CheckingTool):
         trusted = read_trusted(table, with_role(roles, "trusted"), choices, self.no_label, scale)
         cells = table.cells.drop(columns=with_role(roles, "trusted"))
         shown = shown_columns(cells, roles)
-        rows = Rows(cells, shown, guesses, *with_role(roles, "id"))
-        # A level is about every row, also those on which each guess is silent.
-        rows = replace(rows, draws_unlabelled=asks_for_levels(self.parameters))
+        # A true share or mean score is about every row, also those that no guess answers.
+        has_levels = asks_for_levels(self.parameters)
+        rows = Rows(cells, shown, guesses, *with_role(roles, "id"), draws_unlabelled=has_levels)
         draw, aim = self._follow_sheets(rows, design, trusted, classes, choices)
 
         facts, counts = measure(draw, design, guesses, aim, choices, self.parameters), draw.counts
